@@ -16,7 +16,7 @@ from ddplint.checks.rule import Rule
 from ddplint.findings import Finding, Fix, Label, SetArgument
 from ddplint.places import Problem, Span
 from ddplint.request import Analysis
-from ddplint.sources.files import read_lines
+from ddplint.sources.python.files import read_lines
 
 REPOSITORY = Path(__file__).parent.parent
 RULES = {
@@ -77,7 +77,7 @@ class Project:
         monkeypatch.chdir(root)
         for name in ("NO_COLOR", "FORCE_COLOR"):
             monkeypatch.delenv(name, raising=False)
-        monkeypatch.setattr("ddplint.terminal.prepare", lambda: None)  # Ctrl-C stays pytest's
+        monkeypatch.setattr("ddplint.command.terminal.prepare", lambda: None)  # Ctrl-C stays pytest's
         for name, module in stand_ins(self._recorded).items():
             monkeypatch.setitem(sys.modules, name, module)
 

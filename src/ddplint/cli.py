@@ -10,16 +10,17 @@ from typing import Any, BinaryIO, NoReturn
 
 import click
 
-from ddplint import __version__, terminal
-from ddplint.config import FAIL_ON, ConfigError, Configuration, parse_codes
-from ddplint.options import STDIN, Options
+from ddplint import __version__
+from ddplint.command import terminal
+from ddplint.command.configuration import FAIL_ON, ConfigError, Configuration, parse_codes
+from ddplint.command.options import STDIN, Options
+from ddplint.command.run import Run, after, preview
+from ddplint.command.targets import Targets, from_paths, from_stdin
 from ddplint.report.formats import FOR_PEOPLE, FORMATS, render
 from ddplint.report.record import Log, Report
 from ddplint.report.summary import summary
 from ddplint.report.wording import shown_path
-from ddplint.run import Run, after, preview
 from ddplint.sources.lines import line_reader
-from ddplint.targets import Targets, from_paths, from_stdin
 
 CLEAN, FOUND, UNUSABLE = 0, 1, 2
 
@@ -129,7 +130,7 @@ def _stdin() -> BinaryIO:
 
 
 def _log(name: str) -> Log:
-    from ddplint.sources.logs import read_log
+    from ddplint.sources.logs.reading import read_log
 
     with _stdin() if name == STDIN else open(name, "rb") as stream:
         return Log(read_log(stream))

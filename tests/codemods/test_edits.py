@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ddplint.codemods.errors import EditError
 from ddplint.codemods.rewriting import Rewriter, moved
 from ddplint.findings import SetArgument, SetEntry, SetItem
-from ddplint.sources.files import parse_source
+from ddplint.sources.python.files import parse_source
 
 PATH = Path("/project/train.py")
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from ddplint.places import Span
-from ddplint.sources.files import parse_source, read_bytes, read_lines, read_source
-from ddplint.sources.source import UnreadableError
+from ddplint.sources.python.files import parse_source, read_bytes, read_lines, read_source
+from ddplint.sources.python.source import UnreadableError
 
 PATH = Path("/project/train.py")
 SCRIPT = "#\n#\nif x:\n\té = run('é', a,\n\t\tb)\n"
@@ -107,7 +107,7 @@ def test_lines_of_a_launcher_survive_a_stray_byte():
 
 def test_ordinary_files_do_not_import_libcst():
     program = (
-        "import sys, pathlib, ddplint.fixing, ddplint.sources.files as files\n"
+        "import sys, pathlib, ddplint.codemods.planning, ddplint.sources.python.files as files\n"
         "files.parse_source(pathlib.Path('a.py'), b'x = 1')\n"
         "print('libcst' in sys.modules)"
     )

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from ddplint.sources.discovery import walk
-from ddplint.sources.files import read_source
-from ddplint.sources.launchers import find_launches, is_launcher_file, notebook_launches
+from ddplint.sources.launchers.search import find_launches, is_launcher_file, notebook_launches
+from ddplint.sources.python.files import read_source
 
 
 @pytest.fixture

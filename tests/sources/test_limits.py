@@ -4,15 +4,15 @@ from pathlib import Path
 
 import pytest
 
-from ddplint.sources.files import parse_source, read_source
-from ddplint.sources.source import UnreadableError
+from ddplint.sources.python.files import parse_source, read_source
+from ddplint.sources.python.source import UnreadableError
 
 # In a process of its own, since the failure to guard against is a crash of the interpreter.
 READER = """
 import pathlib, resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
-from ddplint.sources.files import read_source
-from ddplint.sources.source import UnreadableError
+from ddplint.sources.python.files import read_source
+from ddplint.sources.python.source import UnreadableError
 for name in sys.argv[1:]:
     try:
         read_source(pathlib.Path(name), {})

@@ -4,8 +4,8 @@ from pathlib import Path
 import libcst
 import pytest
 
-from ddplint.sources.files import parse_source
-from ddplint.sources.source import UnreadableError
+from ddplint.sources.python.files import parse_source
+from ddplint.sources.python.source import UnreadableError
 
 PATH = Path("/project/train.py")
 NEWER = [

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ddplint.places import Span
-from ddplint.sources.files import parse_source, read_lines
-from ddplint.sources.source import UnreadableError
+from ddplint.sources.python.files import parse_source, read_lines
+from ddplint.sources.python.source import UnreadableError
 
 PATH = Path("/project/tune.ipynb")
 SCRIPT = Path("/project/tune.py")

@@ -1,8 +1,8 @@
 import pytest
 
 from ddplint.places import Span
-from ddplint.sources.source import ShellText
-from ddplint.sources.versions import Versions
+from ddplint.sources.python.source import ShellText
+from ddplint.sources.versions.lookup import Versions
 
 
 @pytest.fixture

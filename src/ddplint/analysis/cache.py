@@ -16,7 +16,7 @@ from pathlib import Path
 import ddplint
 from ddplint.analysis import plain
 from ddplint.sources import side_files
-from ddplint.sources.limits import MAX_NOTEBOOK_BYTES
+from ddplint.sources.python.limits import MAX_NOTEBOOK_BYTES
 
 FOLDER = ".ddplint_cache"
 _KEPT_SECONDS = 30 * 24 * 3600

@@ -10,8 +10,8 @@ from ddplint.analysis.launch_kinds import kind_of, worth_reading
 from ddplint.analysis.project import Project
 from ddplint.analysis.tasks import ProgramTask
 from ddplint.sources.discovery import PYTHON_SUFFIXES
-from ddplint.sources.launch import Launch
-from ddplint.sources.launchers import find_launches, notebook_launches
+from ddplint.sources.launchers.launch import Launch
+from ddplint.sources.launchers.search import find_launches, notebook_launches
 from ddplint.sources.side_files import normal
 
 _LAUNCHERS = (b"torchrun", b"torch.distributed.run", b"torch.distributed.launch", b"accelerate launch")

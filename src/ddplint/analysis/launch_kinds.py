@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from ddplint.sources import side_files
-from ddplint.sources.launch import Launch
+from ddplint.sources.launchers.launch import Launch
 
 # A script is read under this many kinds of launch, and under any more that set the reducer's switches anew.
 USUAL_LAUNCHES = 3

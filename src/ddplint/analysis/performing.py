@@ -14,8 +14,8 @@ from ddplint.analysis.reading import PROGRAM_STEPS, Reading
 from ddplint.analysis.tasks import FileTask, ProgramTask, Result, Task
 from ddplint.libraries.mm_configs import run_config
 from ddplint.places import Problem
-from ddplint.sources.source import Source
-from ddplint.sources.store import SourceStore
+from ddplint.sources.python.source import Source
+from ddplint.sources.python.store import SourceStore
 from ddplint.trace.events import Step
 from ddplint.trace.signs import SHARDS_FROZEN_WEIGHTS
 

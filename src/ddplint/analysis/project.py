@@ -11,9 +11,9 @@ from pathlib import Path
 from ddplint.analysis.outline import CHECKPOINTS, Outline
 from ddplint.analysis.reach import leads_to_training
 from ddplint.sources.discovery import PYTHON_SUFFIXES
-from ddplint.sources.modules import ModuleFinder
-from ddplint.sources.source import Source
-from ddplint.sources.store import SourceStore
+from ddplint.sources.python.modules import ModuleFinder
+from ddplint.sources.python.source import Source
+from ddplint.sources.python.store import SourceStore
 
 _ALIAS_DEPTH = 4
 

@@ -18,12 +18,12 @@ from ddplint.findings import Finding
 from ddplint.libraries.catalog import Libraries
 from ddplint.libraries.setting import Setting
 from ddplint.reducer.replay import replay, replay_collectives
-from ddplint.sources.launch import Launch
-from ddplint.sources.modules import ModuleFinder
+from ddplint.sources.launchers.launch import Launch
+from ddplint.sources.python.modules import ModuleFinder
+from ddplint.sources.python.source import Source
+from ddplint.sources.python.store import SourceStore
 from ddplint.sources.side_files import normal
-from ddplint.sources.source import Source
-from ddplint.sources.store import SourceStore
-from ddplint.sources.versions import Versions
+from ddplint.sources.versions.lookup import Versions
 from ddplint.trace import signs
 from ddplint.trace.guards import OPTION, TooComplexError
 

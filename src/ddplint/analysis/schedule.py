@@ -13,7 +13,7 @@ from ddplint.analysis.project import Project
 from ddplint.analysis.tasks import FileTask, Lines, ProgramTask, Result
 from ddplint.analysis.workers import Workers
 from ddplint.request import Analysis, Request
-from ddplint.sources.store import SourceStore
+from ddplint.sources.python.store import SourceStore
 
 
 def analyse_project(

@@ -21,8 +21,8 @@ from ddplint.engine.objects import Class, Instance
 from ddplint.engine.values import Const, Value
 from ddplint.findings import Finding
 from ddplint.reducer.faults import Replay
-from ddplint.sources.source import Source
-from ddplint.sources.store import SourceStore
+from ddplint.sources.python.source import Source
+from ddplint.sources.python.store import SourceStore
 
 _STEPS = 20_000  # for the module's top level, and again for each function
 _MOST_NESTED = 30

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ddplint.findings import Finding
 from ddplint.places import Problem
-from ddplint.sources.launch import Launch
+from ddplint.sources.launchers.launch import Launch
 
 Lines = tuple[int, int]  # the first and last of a function
 

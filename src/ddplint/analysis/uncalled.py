@@ -16,8 +16,8 @@ from ddplint.engine.objects import Class
 from ddplint.engine.values import Const, Value
 from ddplint.libraries.options import varied
 from ddplint.libraries.torch.ddp import DDP
-from ddplint.sources.source import Source
-from ddplint.sources.store import SourceStore
+from ddplint.sources.python.source import Source
+from ddplint.sources.python.store import SourceStore
 
 _STEPS = 60_000
 _MOST_ROOTS = 100

@@ -12,7 +12,7 @@ from ddplint.analysis.cache import Cache
 from ddplint.analysis.tasks import FileTask, ProgramTask, Result, Task
 from ddplint.places import Problem
 from ddplint.sources import side_files
-from ddplint.sources.store import SourceStore
+from ddplint.sources.python.store import SourceStore
 
 if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor

@@ -8,8 +8,8 @@ from pathlib import Path
 from ddplint.codemods.errors import EditError
 from ddplint.codemods.rewriting import Change, Rewriter, target_of
 from ddplint.findings import Edit
-from ddplint.sources.files import parse_source, read_bytes
-from ddplint.sources.source import UnreadableError
+from ddplint.sources.python.files import parse_source, read_bytes
+from ddplint.sources.python.source import UnreadableError
 
 
 class Draft:

@@ -7,8 +7,8 @@ import re
 from collections import Counter
 
 from ddplint.places import Span
-from ddplint.sources.logical_lines import open_quotes
-from ddplint.sources.source import Source
+from ddplint.sources.python.source import Source
+from ddplint.sources.python.syntax.logical_lines import open_quotes
 
 _COMMENT_OR_STRING = re.compile(r"""#.*|("{3}|'{3})(?s:.*?)\1|(["'])(?:\\.|[^\\\n])*?\2""")
 

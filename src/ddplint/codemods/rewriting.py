@@ -14,7 +14,7 @@ from ddplint.codemods.errors import EditError
 from ddplint.codemods.quotes import Quotes
 from ddplint.findings import Edit, SetItem
 from ddplint.places import Span
-from ddplint.sources.source import Source
+from ddplint.sources.python.source import Source
 
 Change = tuple[Span, str]
 

@@ -10,7 +10,7 @@ import libcst as cst
 from ddplint.codemods.errors import EditError
 from ddplint.codemods.layout import bracketed, in_place_of, with_element, with_keyword
 from ddplint.findings import Edit, SetArgument, SetEntry, SetItem
-from ddplint.sources.logical_lines import is_safe_for_libcst
+from ddplint.sources.python.syntax.logical_lines import is_safe_for_libcst
 
 Kind = TypeVar("Kind", SetArgument, SetEntry, SetItem)
 

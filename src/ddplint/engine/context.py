@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from ddplint.engine.values import ABSENT, MOST_ARMS, Args, Arm, Choice, Kwargs, Stream, Value, choose, either
-from ddplint.sources.source import Source
+from ddplint.sources.python.source import Source
 from ddplint.trace.events import Event, Trace
 from ddplint.trace.graph import Scope
 from ddplint.trace.guards import DATA, FALSE, FLOW, RANK, REACH, TRUE, UNKNOWN, Guard, when

@@ -22,7 +22,7 @@ from ddplint.engine.values import (
     either,
     presence,
 )
-from ddplint.sources.source import Source
+from ddplint.sources.python.source import Source
 from ddplint.trace.guards import FALSE, TRUE, Guard, certain
 from ddplint.trace.site import Site
 

@@ -12,7 +12,7 @@ from ddplint.engine.functions import Frame
 from ddplint.engine.machine import Machine
 from ddplint.engine.modules import Deferred, Module
 from ddplint.engine.values import Value, text_of
-from ddplint.sources.modules import ModuleFinder
+from ddplint.sources.python.modules import ModuleFinder
 
 # Imports run at once, for their side effects, until this much text has been read; later ones on first use.
 EAGER_BYTES = 600_000

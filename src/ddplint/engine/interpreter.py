@@ -17,8 +17,8 @@ from ddplint.engine.statements import run, run_block
 from ddplint.engine.tangles import Tangles
 from ddplint.engine.unknowns import Unknown
 from ddplint.engine.values import NONE, Args, Items, Kwargs, Stream, Value
-from ddplint.sources.modules import ModuleFinder
-from ddplint.sources.source import Source
+from ddplint.sources.python.modules import ModuleFinder
+from ddplint.sources.python.source import Source
 from ddplint.trace.guards import FALSE, TRUE, any_of
 
 DEEPEST_CALL = 90

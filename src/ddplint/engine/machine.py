@@ -12,7 +12,7 @@ from ddplint.engine.context import Context, Library
 from ddplint.engine.functions import Definition, Frame, Function
 from ddplint.engine.modules import resolved
 from ddplint.engine.values import ABSENT, Args, Arm, Value
-from ddplint.sources.source import Source
+from ddplint.sources.python.source import Source
 from ddplint.trace.graph import Scope
 from ddplint.trace.guards import FALSE, TRUE, UNKNOWN, Guard
 from ddplint.trace.site import Site

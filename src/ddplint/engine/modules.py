@@ -9,7 +9,7 @@ from ddplint.engine.context import Context
 from ddplint.engine.functions import Frame
 from ddplint.engine.unknowns import Unknown
 from ddplint.engine.values import ABSENT, NONE, Args, Const, Kwargs, Value
-from ddplint.sources.source import Source
+from ddplint.sources.python.source import Source
 from ddplint.trace.guards import TRUE, Guard, certain
 
 

@@ -13,7 +13,7 @@ from ddplint.engine.values import NO, NONE, Const, Value, integer_of, text_of
 from ddplint.libraries.registry import model
 from ddplint.libraries.setting import setting_of
 from ddplint.libraries.unread import Unread
-from ddplint.sources.launch import Word
+from ddplint.sources.arguments import Word
 from ddplint.trace.guards import TRUE
 
 _NEGATIVE_NUMBER = re.compile(r"-\.?\d")

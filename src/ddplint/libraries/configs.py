@@ -14,8 +14,8 @@ from ddplint.libraries.registry import model
 from ddplint.libraries.setting import setting_of
 from ddplint.libraries.unread import Unread
 from ddplint.places import Span
-from ddplint.sources.data import UNKNOWN, Data
-from ddplint.sources.data_files import load_data
+from ddplint.sources.configs.data import UNKNOWN, Data
+from ddplint.sources.configs.files import load_data
 from ddplint.sources.side_files import is_file, list_folder, normal
 
 _MOST_ENTRIES = 5_000  # a larger file holds data, not settings

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ddplint.sources.python.source import Source
 from ddplint.sources.side_files import is_file, normal
-from ddplint.sources.source import Source
 from ddplint.trace.site import Site
 
 UNKNOWN = object()

@@ -12,7 +12,7 @@ from ddplint.libraries.registry import model
 from ddplint.libraries.setting import WORLD_SIZE, rank, setting_of
 from ddplint.libraries.unread import Unread, doubted, is_bool, truth_clauses, unknown_fact
 from ddplint.places import Span
-from ddplint.sources.launch import Word
+from ddplint.sources.arguments import Word
 from ddplint.trace.guards import OPTION, Guard, certain, when
 from ddplint.trace.signs import RANK_VARIABLE
 

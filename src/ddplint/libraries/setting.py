@@ -9,8 +9,8 @@ from typing import Any
 from ddplint.engine.context import Context
 from ddplint.engine.unknowns import SAME, Unknown
 from ddplint.engine.values import Args, Const, Kwargs, Value, either
-from ddplint.sources.launch import Launch
-from ddplint.sources.versions import Versions
+from ddplint.sources.launchers.launch import Launch
+from ddplint.sources.versions.lookup import Versions
 
 # Every run is read as rank 0 and one peer.
 WORLD_SIZE = 2

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ddplint.findings import Outcome
-from ddplint.sources.logs import Clue, Crash
+from ddplint.sources.logs.crash import Clue, Crash
 
 
 class Cause(NamedTuple):

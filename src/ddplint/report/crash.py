@@ -9,7 +9,7 @@ from ddplint.report.causes import likely_causes
 from ddplint.report.escaping import printable
 from ddplint.report.palette import Palette
 from ddplint.report.wording import place
-from ddplint.sources.logs import Clue, Crash, Frame
+from ddplint.sources.logs.crash import Clue, Crash, Frame
 
 _NO_FAILURE = (
     "The log holds no DDP failure that ddplint knows.\n"

@@ -12,7 +12,7 @@ from ddplint.places import Problem
 from ddplint.sources.lines import LineReader
 
 if TYPE_CHECKING:
-    from ddplint.sources.logs import Crash
+    from ddplint.sources.logs.crash import Crash
 
 Action = Literal["lint", "fix", "diff"]
 

@@ -14,7 +14,7 @@ def line_reader(overlay: Mapping[Path, bytes]) -> LineReader:
 
     @cache
     def lines(path: Path, cell: int | None) -> Sequence[str]:
-        from ddplint.sources.files import read_lines
+        from ddplint.sources.python.files import read_lines
 
         return read_lines(path, overlay, cell)
 

@@ -6,7 +6,7 @@ import ast
 from typing import NamedTuple
 
 from ddplint.places import Span
-from ddplint.sources.source import Source
+from ddplint.sources.python.source import Source
 
 _LONGEST_QUOTE = 60
 

@@ -16,8 +16,8 @@ from ddplint.libraries.configs import project_file, project_paths, read_config, 
 from ddplint.libraries.registry import constant, model
 from ddplint.libraries.setting import Inert
 from ddplint.libraries.unread import Unread
-from ddplint.sources.data import Data
-from ddplint.sources.omegaconf_data import parse_value
+from ddplint.sources.configs.data import Data
+from ddplint.sources.configs.omegaconf import parse_value
 from ddplint.sources.side_files import is_file, list_folder
 from ddplint.trace.guards import FALSE, TRUE, Guard
 

@@ -15,11 +15,10 @@ from ddplint.libraries.options import varied
 from ddplint.libraries.registry import model
 from ddplint.libraries.unread import Unread
 from ddplint.places import Span
-from ddplint.sources.data import Data
-from ddplint.sources.hydra_configs import compose
-from ddplint.sources.launch import Word
-from ddplint.sources.omegaconf_data import apply_dotlist, parse_value, split_key, updated
-from ddplint.sources.shell.words import Setting
+from ddplint.sources.arguments import Setting, Word
+from ddplint.sources.configs.data import Data
+from ddplint.sources.configs.hydra import compose
+from ddplint.sources.configs.omegaconf import apply_dotlist, parse_value, split_key, updated
 from ddplint.sources.side_files import is_file, normal
 
 

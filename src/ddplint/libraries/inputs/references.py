@@ -11,7 +11,7 @@ from ddplint.engine.values import Choice, Const, Value, text_of
 from ddplint.libraries.inputs.trees import PARENT, contents, mapped
 from ddplint.libraries.registry import model
 from ddplint.libraries.unread import Unread
-from ddplint.sources.omegaconf_data import MISSING, split_key
+from ddplint.sources.configs.omegaconf import MISSING, split_key
 
 _INNERMOST = re.compile(r"\$\{([^${}]*)\}")
 _DEEPEST = 16  # references may form a cycle

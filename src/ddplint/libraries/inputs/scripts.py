@@ -16,7 +16,7 @@ from ddplint.libraries.options import is_left_open, varied
 from ddplint.libraries.python.builtins import run_text
 from ddplint.libraries.registry import model
 from ddplint.libraries.unread import doubted, revise
-from ddplint.sources.source import Source
+from ddplint.sources.python.source import Source
 
 
 @model("primitives", splits=True)

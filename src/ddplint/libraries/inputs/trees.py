@@ -14,7 +14,7 @@ from ddplint.libraries.python.builtins import CONTENTS
 from ddplint.libraries.python.records import default_of, field_names
 from ddplint.libraries.registry import model
 from ddplint.libraries.unread import Unread, doubted, revise
-from ddplint.sources.omegaconf_data import MISSING
+from ddplint.sources.configs.omegaconf import MISSING
 from ddplint.trace.guards import OPTION
 
 PARENT = "<parent>"

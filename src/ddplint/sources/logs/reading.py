@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import BinaryIO
 
 from ddplint.findings import Outcome
 from ddplint.sources.logs.crash import Clue, Crash
 from ddplint.sources.logs.frames import frames_in, through_reentrant_checkpoint
 from ddplint.sources.logs.messages import CLUES, FAILURES
 from ddplint.sources.logs.parameters import parameters_in
+from ddplint.sources.logs.scan import passages_in
 from ddplint.sources.logs.text import by_rank, decoded, is_fully_prefixed, loose, unwrapped, without_echoes
 
 # In characters.
@@ -131,12 +133,12 @@ def _hang(crash: Crash, ranks: Sequence[tuple[str, str]]) -> Crash | None:
     return replace(crash, collective=collective, other_error=other[0] if other else None)
 
 
-def crash_in(passages: Sequence[bytes]) -> Crash | None:
+def read_log(stream: BinaryIO) -> Crash | None:
     """A crash wins over a hang, a traceback over a bare quotation, and a later failure over an earlier."""
     mentions: list[_Mention] = []
     read = []
     clues: set[Clue] = set()
-    for number, passage in enumerate(passages):
+    for number, passage in enumerate(passages_in(stream)):
         text = decoded(passage)
         ranks, merged = list(by_rank(text).items()), without_echoes(text)
         read.append(ranks)

@@ -38,7 +38,7 @@ def _blocks(stream: BinaryIO) -> Iterator[bytes]:
     yield block
 
 
-def passages(stream: BinaryIO) -> list[bytes]:
+def passages_in(stream: BinaryIO) -> list[bytes]:
     """The log's stretches around the first and the last mention of each failure, in order."""
     first: dict[object, int] = {}
     last: dict[object, int] = {}

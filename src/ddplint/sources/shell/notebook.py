@@ -7,11 +7,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from ddplint.sources.python.source import ShellText
 from ddplint.sources.shell.expansion import unknown_value
 from ddplint.sources.shell.interpreter import Shell
 from ddplint.sources.shell.state import State
 from ddplint.sources.shell.words import MANY, MAX_TEXT, ONE, Places, Text
-from ddplint.sources.source import ShellText
 
 _PYTHON_FIELD = re.compile(r"(?<![${])\{([A-Za-z_][^{}\n]*)\}")
 

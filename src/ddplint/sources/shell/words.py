@@ -6,20 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ddplint.places import Span
-from ddplint.sources.data_files import Lines
-from ddplint.sources.launch import Word
+from ddplint.sources.arguments import Word
+from ddplint.sources.offsets import Offsets
 
 # Private-use characters stand for what isn't known, so that it survives joining, splitting and `eval`.
 ONE = "\ue000"  # a value
 MANY = "\ue001"  # any number of words
 MAX_TEXT = 50_000
-
-
-@dataclass(frozen=True, slots=True)
-class Setting(Word):
-    """A `key=value` argument of which only the key is known."""
-
-    key: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,12 +68,12 @@ class Places:
     """Numbers the characters of every text that is read, and turns those numbers back into spans."""
 
     def __init__(self) -> None:
-        self._texts: list[tuple[int, Lines, Span]] = []
+        self._texts: list[tuple[int, Offsets, Span]] = []
         self._size = 0
 
     def add(self, chars: str, start: Span) -> Text:
         first = self._size
-        self._texts.append((first, Lines(start.path, chars), start))
+        self._texts.append((first, Offsets(start.path, chars), start))
         self._size += len(chars) + 1
         return Text(chars, tuple(range(first, first + len(chars))))
 

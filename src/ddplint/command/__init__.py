@@ -1,0 +1,1 @@
+"""What the command line does around the analysis: from flags and paths to the findings that are shown."""

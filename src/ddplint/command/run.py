@@ -1,0 +1,138 @@
+"""One run over the files named: analyse, select, rank by the log, and fix."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ddplint.command import terminal
+from ddplint.command.configuration import Configuration
+from ddplint.command.selection import select_findings
+from ddplint.command.suppression import Suppressions
+from ddplint.command.targets import Targets
+from ddplint.findings import Finding
+from ddplint.places import Problem
+from ddplint.report.record import Log, Report, edited_paths
+from ddplint.request import Analysis, Request
+from ddplint.sources.lines import line_reader
+
+if TYPE_CHECKING:
+    from ddplint.codemods.planning import FixPlan
+
+
+@dataclass(frozen=True)
+class Run:
+    targets: Targets
+    configuration: Configuration
+    jobs: int
+    use_cache: bool
+
+    def lint(self, log: Log | None) -> tuple[Report, Sequence[str]]:
+        """The report, and the notes for `--verbose`."""
+        analysis = self._analyse({})
+        findings = analysis.findings
+        if log and log.crash:
+            from ddplint.command.diagnosis import explains, rank_findings
+
+            findings = tuple(rank_findings(list(findings), log.crash))
+            log = Log(log.crash, next((found for found in findings if explains(found, log.crash)), None))
+        lines = line_reader(self.targets.overlay)
+        report = Report(lines, findings, analysis.problems, self.targets.files, log)
+        return report, analysis.notes
+
+    def plan(self, report: Report) -> FixPlan | None:
+        if not any(finding.fix for finding in report.findings):
+            return None
+        from ddplint.codemods.planning import plan_fixes
+
+        return plan_fixes(
+            report.findings,
+            request=self._request(self.targets.files, {}, self.configuration.flags.assume),
+            lint=lambda overlay: self._analyse(overlay).findings,
+            unsafe=report.unsafe,
+        )
+
+    def write(self, report: Report, plan: FixPlan) -> Report:
+        from ddplint.codemods.writing import write_change
+
+        with terminal.unwinding_on_interrupt():
+            failed = {change.path: problem for change in plan.changes if (problem := write_change(change))}
+        if not failed:
+            return after(report, plan, {})
+        # Only some of the plan came about, and a finding can depend on several files.
+        return replace(
+            report,
+            lines=line_reader({}),
+            findings=self._analyse({}).findings,
+            problems=(*report.problems, *failed.values()),
+            fixed=[finding for finding in plan.fixed if edited_paths(finding).isdisjoint(failed)],
+            left=plan.left,
+        )
+
+    def fails(self, report: Report) -> bool:
+        return (
+            any(self._fails_on(finding) for finding in report.findings)
+            or any(self._threshold(problem.path) != "never" for problem in report.problems)
+            or bool(report.log and report.log.crash and self.configuration.flags.fail_on != "never")
+        )
+
+    def _fails_on(self, finding: Finding) -> bool:
+        return self._threshold(finding.span.path) in ("warning", finding.severity)
+
+    def _threshold(self, path: Path) -> str:
+        return self.configuration.inside(path.parent).fail_on
+
+    def _analyse(self, overlay: Mapping[Path, bytes]) -> Analysis:
+        """The analysis as the user sees it, after selection and suppression."""
+        parts = list(self._analyses(overlay))
+        findings = [finding for part in parts for finding in part.findings]
+        suppressions = Suppressions(line_reader({**self.targets.overlay, **overlay}))
+        problems = {*self.targets.problems, *(problem for part in parts for problem in part.problems)}
+        return Analysis(
+            tuple(select_findings(findings, self.configuration, suppressions)),
+            tuple(sorted((p for p in problems if not self.configuration.excludes(p.path)), key=_order)),
+            tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        )
+
+    def _analyses(self, overlay: Mapping[Path, bytes]) -> Iterator[Analysis]:
+        """One analysis for each set of assumed versions, since the projects named may differ in them."""
+        groups: dict[frozenset[tuple[str, str]], list[Path]] = {}
+        for file in self.targets.files:
+            groups.setdefault(frozenset(self.configuration.inside(file.parent).assume.items()), []).append(
+                file
+            )
+        for assume, files in groups.items():
+            from ddplint.analysis import analyse
+
+            request = self._request(files, overlay, dict(sorted(assume)))
+            if len(groups) > 1:
+                holders = {holder for file in files for holder in (file, *file.parents)}
+                request = replace(request, named=tuple(path for path in request.named if path in holders))
+            with terminal.progress_line(sys.stderr) as progress:
+                yield analyse(request, progress)
+
+    def _request(
+        self, files: Sequence[Path], overlay: Mapping[Path, bytes], assume: Mapping[str, str]
+    ) -> Request:
+        overlay = {**self.targets.overlay, **overlay}
+        return Request(tuple(self.targets.named), tuple(files), overlay, assume, self.jobs, self.use_cache)
+
+
+def after(report: Report, plan: FixPlan, overlay: Mapping[Path, bytes]) -> Report:
+    """The report once all of the plan is applied, on the disk or in `overlay`."""
+    findings = plan.remaining if plan.changes else report.findings
+    return replace(report, lines=line_reader(overlay), findings=findings, fixed=plan.fixed, left=plan.left)
+
+
+def preview(report: Report, plan: FixPlan) -> Report:
+    """The report that goes with a diff. It shows the findings in the files as they stand."""
+    fixed = set(plan.fixed)
+    findings = [finding for finding in report.findings if finding not in fixed]
+    return replace(report, findings=findings, fixed=plan.fixed, left=plan.left)
+
+
+def _order(problem: Problem) -> tuple[Path, int, int, str]:
+    return problem.path, problem.cell or 0, problem.line or 0, problem.message

@@ -1,0 +1,88 @@
+"""Turns the paths on the command line into the files to lint."""
+
+from __future__ import annotations
+
+import stat
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ddplint.command.configuration import ConfigError, Configuration
+from ddplint.places import Problem
+from ddplint.sources.discovery import PYTHON_SUFFIXES, walk
+
+_SHEBANG_LIMIT = 256
+
+
+@dataclass
+class Targets:
+    named: list[Path] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
+    overlay: dict[Path, bytes] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    not_python: list[Path] = field(default_factory=list)
+    excluded: list[Path] = field(default_factory=list)
+
+
+def absolute(name: str) -> Path:
+    # Links keep the name that the user knows, unless ".." has to pass through one.
+    path = Path(name)
+    return path.resolve() if ".." in path.parts else path.absolute()
+
+
+def from_stdin(name: str, content: bytes, configuration: Configuration) -> Targets:
+    path = absolute(name)
+    if configuration.excludes(path):
+        return Targets(overlay={path: content}, excluded=[path])
+    return Targets(named=[path], files=[path], overlay={path: content})
+
+
+def from_paths(names: Iterable[str], configuration: Configuration) -> Targets:
+    targets = Targets()
+
+    def unlisted(folder: Path, error: OSError) -> None:
+        targets.problems.append(Problem(folder, None, f"can't list this folder: {error.strerror}"))
+
+    for name in dict.fromkeys(names):
+        is_folder = _is_folder(name)
+        path = absolute(name)
+        if is_folder:
+            configuration.inside(path)  # bad settings are refused even where there is nothing to lint
+        if configuration.excludes(path, is_folder):
+            targets.excluded.append(path)
+            continue
+        targets.named.append(path)
+        if is_folder:
+            found = walk(path, lambda folder: configuration.excludes(folder, is_folder=True), unlisted)
+            targets.files += (
+                file for file in found if file.suffix in PYTHON_SUFFIXES and not configuration.excludes(file)
+            )
+        elif _is_python(path):
+            targets.files.append(path)
+        else:
+            targets.not_python.append(path)
+    targets.files = sorted(set(targets.files))
+    return targets
+
+
+def _is_folder(name: str) -> bool:
+    if not name:
+        raise ConfigError("a path is empty")
+    try:
+        mode = Path(name).stat().st_mode
+    except OSError as error:
+        raise ConfigError(f"{name}: {error.strerror}") from None
+    if not (stat.S_ISDIR(mode) or stat.S_ISREG(mode)):
+        raise ConfigError(f"{name}: not a file or a folder; to lint a pipe, name `-`")
+    return stat.S_ISDIR(mode)
+
+
+def _is_python(path: Path) -> bool:
+    if path.suffix.lower() in (*PYTHON_SUFFIXES, ".pyw"):
+        return True
+    try:
+        with path.open("rb") as file:
+            first_line = file.readline(_SHEBANG_LIMIT)
+    except OSError:
+        return True  # the analysis reports it as unreadable
+    return first_line.startswith(b"#!") and (b"python" in first_line or b"uv run" in first_line)

@@ -1,0 +1,1 @@
+"""YAML, JSON and TOML configs, and what OmegaConf and Hydra make of them."""

@@ -1,0 +1,1 @@
+"""How a project starts its scripts: torchrun, accelerate and the like, in shell scripts and notebooks."""

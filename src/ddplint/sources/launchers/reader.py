@@ -1,0 +1,185 @@
+"""Turns the commands that a shell script would run into launches."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from posixpath import basename
+
+from ddplint.places import Span
+from ddplint.sources.arguments import Setting, Word
+from ddplint.sources.configs.data import Data
+from ddplint.sources.configs.files import load_data
+from ddplint.sources.launchers.launch import Backend, Launch
+from ddplint.sources.launchers.options import Invocation, invocation, starts_several_tasks
+from ddplint.sources.launchers.paths import Finder
+from ddplint.sources.shell.interpreter import Command, Shell
+from ddplint.sources.shell.state import ARGUMENTS, FOLDER, State, Variable
+from ddplint.sources.shell.words import MANY, ONE, Field, Places, Text
+from ddplint.sources.side_files import read_text
+
+MAX_SCRIPT_BYTES = 500_000
+MAX_LAUNCHES = 200  # for each file
+_MAX_WRAPPER_WORDS = 100
+
+# Programs that run the rest of their command line. Their options are too many to know, so each later
+# word is tried as the program.
+_WRAPPERS = re.compile(
+    r"srun|salloc|sbatch|mpirun|mpiexec(\.hydra)?|nohup|env|time|timeout|exec|command|sudo|nice|setsid|stdbuf"
+    r"|numactl|taskset|uv|poetry|pdm|pipenv|pixi|conda|mamba|micromamba|singularity|apptainer|docker|nsys|xvfb-run"
+)
+_SHELLS = ("bash", "sh", "zsh", "dash")
+_LAUNCHER_WORD = re.compile(r"torchrun|(accelerate-)?launch|(torch\.distributed|accelerate\.commands)\.\w+")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
+
+
+class LaunchReader:
+    """Reads one launcher or notebook, and the scripts that it calls."""
+
+    def __init__(self, path: Path, finder: Finder) -> None:
+        self.places = Places()
+        self.shell = Shell(self._command, self._source)
+        self._finder = finder
+        self._files = [path]  # the one being read is last
+        self._directives = ""  # Slurm's `#SBATCH` lines
+        self._several_tasks = False
+        self._launches: dict[object, Launch] = {}
+
+    @property
+    def launches(self) -> list[Launch]:
+        return list(self._launches.values())
+
+    def read_script(self, state: State) -> None:
+        path = self._files[-1]
+        if (chars := read_text(path, MAX_SCRIPT_BYTES)) is None:
+            return
+        self._directives = " ".join(re.findall(r"^#SBATCH([^#\n]*)", chars, re.MULTILINE)) or self._directives
+        self.shell.spend(len(chars) // 200)
+        text = self.places.add(chars, Span(path, 1, 1, 1, 1))
+        own_path = Variable((text.made(path.as_posix()),))
+        state.variables["BASH_SOURCE"] = own_path
+        state.variables.setdefault("0", own_path)
+        self.shell.read(text, state)
+
+    def _source(self, name: Text, state: State) -> None:
+        found = self._finder.file(name.chars, self._files[-1], state.folder)
+        if found and found[0] not in self._files:
+            before = state.copy()
+            self._files.append(found[0])
+            try:
+                self.read_script(state)
+            finally:
+                self._files.pop()
+            state.restore("BASH_SOURCE", before)
+
+    def _command(self, command: Command) -> None:
+        first = basename(command.fields[0].text.chars)
+        is_wrapped = first in (ONE, MANY) or _WRAPPERS.fullmatch(first)
+        for index, field in enumerate(command.fields[: _MAX_WRAPPER_WORDS if is_wrapped else 1]):
+            if assignment := _ASSIGNMENT.match(field.text.chars):
+                command.state.set(assignment[1], field.text[assignment.end() :])
+                command.state.exported |= {assignment[1]}
+                continue
+            if index and command.fields[index - 1].text.known is None and field.text.chars.endswith(".py"):
+                return  # an unknown program's script
+            with self._under(command.fields[:index]):
+                if self._as_shell(command, index) or self._as_python(command, index):
+                    return
+
+    @contextmanager
+    def _under(self, prefix: Sequence[Field]) -> Iterator[None]:
+        before = self._several_tasks
+        self._several_tasks = before or starts_several_tasks(prefix, self._directives)
+        try:
+            yield
+        finally:
+            self._several_tasks = before
+
+    def _as_shell(self, command: Command, index: int) -> bool:
+        """Follows `bash -c "..."`, `bash <<EOF` and `bash other.sh`."""
+        words = [field.text for field in command.fields[index:]]
+        if words[0].chars.startswith("--wrap="):
+            words[:1] = words[0][: len("--wrap")], words[0][len("--wrap=") :]
+        name = basename(words[0].chars)
+        if name not in (*_SHELLS, "sbatch", "--wrap") and not name.endswith((".sh", ".slurm", ".sbatch")):
+            return False
+        kept = command.state.exported | {FOLDER}
+        state = State({k: v for k, v in command.state.variables.items() if k in kept}, command.state.exported)
+        if name == "--wrap":
+            script = words[1] if words[1:] else None
+        elif name in (*_SHELLS, "sbatch"):
+            options = next((i for i, word in enumerate(words) if i and word.chars[:1] != "-"), len(words))
+            is_inline = any(re.fullmatch(r"-[a-z]*c", word.chars) for word in words[:options])
+            words = words[options:]
+            script = words[0] if words and is_inline else None if words else command.stdin
+            if name == "sbatch" and not script:
+                return False
+        else:
+            script = None
+        if script:
+            self.shell.evaluate(script, state)
+        elif words:
+            state.set(ARGUMENTS, *words[1:])
+            self._source(words[0], state)
+        return True
+
+    def _as_python(self, command: Command, index: int) -> bool:
+        launcher, folder = self._files[-1], command.state.folder
+        self.shell.spend(len(command.state.exported) // 10)
+
+        def read_config(name: str) -> Data | None:
+            found = self._finder.file(name, launcher, folder)
+            return load_data(found[0]) if found else None
+
+        call = invocation(command.fields[index:], read_config)
+        if call is None:
+            # A launcher that can't be understood must not pass for plain Python at its script's name.
+            return bool(_LAUNCHER_WORD.fullmatch(basename(command.fields[index].text.chars)))
+        found = (self._finder.module if call.is_module else self._finder.file)(call.target, launcher, folder)
+        if found is None or found[0].suffix != ".py":
+            return call.is_module or call.target.endswith(".py")
+        environment = {
+            name: self.places.word(Field(text, text))
+            for name, text in command.environment.items()
+            if text.chars
+        }
+        arguments, open_ended = self._arguments(call.arguments)
+        span = self.places.span(command.fields[index])
+        backend = self._backend(call, environment)
+        launch = Launch(found[0], span, backend, found[1], arguments, environment, open_ended)
+        if len(self._launches) < MAX_LAUNCHES:
+            spelled = tuple(word.text for word in (*arguments, *environment.values()))
+            self._launches.setdefault((found, span, backend, spelled, open_ended), launch)
+        return True
+
+    def _backend(self, call: Invocation, environment: dict[str, Word]) -> Backend:
+        if call.backend == "single" and not (self._several_tasks or "LOCAL_RANK" in environment):
+            return "single"
+        enabled = {name for name, word in environment.items() if (word.text or "").lower() == "true"}
+        if "ACCELERATE_USE_DEEPSPEED" in enabled:
+            return "deepspeed"
+        if "ACCELERATE_USE_FSDP" in enabled:
+            return "fsdp"
+        return "ddp" if call.backend == "single" else call.backend
+
+    def _arguments(self, fields: Sequence[Field]) -> tuple[tuple[Word, ...], bool]:
+        words: list[Word] = []
+        open_ended = False
+        wants_value = False
+        for field in fields:
+            chars, word = field.text.chars, self.places.word(field)
+            key, equals, _ = chars.partition("=")
+            # An unknown straight after `--option` is taken as its value, unless it may be several words.
+            open_ended |= (
+                MANY in chars or (chars == ONE and not wants_value) or (key[:1] == "-" and ONE in key)
+            )
+            if word.text is not None or not equals or ONE in key or MANY in key:
+                words += [word] if chars.strip(MANY) or not chars else []
+            elif key.startswith("--"):
+                words += [Word(key, word.span), word]
+            else:
+                words.append(Setting(None, word.span, key))
+            wants_value = chars.startswith("-") and not equals
+        return tuple(words), open_ended

@@ -1,0 +1,1 @@
+"""Python text to a syntax tree, whatever its version, and without crashing the parser."""
