@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ddplint.checks.catalog import RULES
-from ddplint.report.rules import rule_page
+from ddplint.report.rule_pages import rule_page
 
 FOLDER = Path(__file__).resolve().parent.parent / "docs" / "rules"
 NOTICE = "<!-- Written by scripts/document_rules.py from src/ddplint/checks/. Edit the check. -->\n\n"

@@ -13,8 +13,8 @@ import click
 from ddplint import __version__
 from ddplint.command import terminal
 from ddplint.command.configuration import FAIL_ON, ConfigError, Configuration, parse_codes
+from ddplint.command.linter import Linter, after, preview
 from ddplint.command.options import STDIN, Options
-from ddplint.command.run import Run, after, preview
 from ddplint.command.targets import Targets, from_paths, from_stdin
 from ddplint.report.formats import FOR_PEOPLE, FORMATS, render
 from ddplint.report.record import Log, Report
@@ -95,20 +95,20 @@ def _execute(options: Options) -> int:
     configuration = Configuration(options.flags())
     targets = _targets(options, configuration)
     log = None if options.from_log is None else _log(options.from_log)
-    run = Run(targets, configuration, options.workers, use_cache=not options.no_cache)
-    report, notes = (Report(line_reader({}), log=log), ()) if options.log_only else run.lint(log)
-    _mention(run, notes, options.verbose)
+    linter = Linter(targets, configuration, options.workers, use_cache=not options.no_cache)
+    report, notes = (Report(line_reader({}), log=log), ()) if options.log_only else linter.lint(log)
+    _mention(linter, notes, options.verbose)
 
     report = replace(report, action=options.action, unsafe=options.unsafe_fixes)
-    shown = report if options.action == "lint" else _fix(run, report, options)
+    shown = report if options.action == "lint" else _fix(linter, report, options)
     _show(shown, options)
     # A diff leaves every finding in place.
-    return FOUND if run.fails(report if options.diff else shown) else CLEAN
+    return FOUND if linter.fails(report if options.diff else shown) else CLEAN
 
 
 def _explain(codes: str) -> None:
     from ddplint.checks.catalog import RULES
-    from ddplint.report.rules import rule_list, rule_page
+    from ddplint.report.rule_pages import rule_list, rule_page
 
     prefixes = parse_codes([codes]) or parse_codes(["ALL"])
     rules = [RULES[code] for code in sorted(RULES) if code.startswith(prefixes)]
@@ -136,28 +136,28 @@ def _log(name: str) -> Log:
         return Log(read_log(stream))
 
 
-def _mention(run: Run, notes: Sequence[str], verbose: bool) -> None:
-    for path in run.targets.not_python:
+def _mention(linter: Linter, notes: Sequence[str], verbose: bool) -> None:
+    for path in linter.targets.not_python:
         reason = "not Python; a launcher or a config is read when its script is linted"
         terminal.tell("note", f"skipped {shown_path(path)}: {reason}")
     if verbose:
-        settings = (f"settings from {shown_path(path)}" for path in run.configuration.origins)
-        excluded = (f"skipped {shown_path(path)}: excluded" for path in run.targets.excluded)
+        settings = (f"settings from {shown_path(path)}" for path in linter.configuration.origins)
+        excluded = (f"skipped {shown_path(path)}: excluded" for path in linter.targets.excluded)
         for note in (*settings, *excluded, *notes):
             terminal.tell("note", note)
 
 
-def _fix(run: Run, report: Report, options: Options) -> Report:
-    plan = run.plan(report)
+def _fix(linter: Linter, report: Report, options: Options) -> Report:
+    plan = linter.plan(report)
     changes = plan.changes if plan else ()
     if options.diff:
         terminal.write_source(b"".join(change.diff(shown_path(change.path)) for change in changes))
         return preview(report, plan) if plan else report
     if options.reads_stdin:
-        overlay = run.targets.overlay | {change.path: change.after for change in changes}
-        terminal.write_source(b"".join(overlay[path] for path in run.targets.overlay))
+        overlay = linter.targets.overlay | {change.path: change.after for change in changes}
+        terminal.write_source(b"".join(overlay[path] for path in linter.targets.overlay))
         return after(report, plan, overlay) if plan else report
-    return run.write(report, plan) if plan else report
+    return linter.write(report, plan) if plan else report
 
 
 def _show(report: Report, options: Options) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum
+from pathlib import Path
 from typing import Literal
 
 from ddplint.places import Span
@@ -61,6 +62,10 @@ class SetItem:
 Edit = SetArgument | SetEntry | SetItem
 
 
+def target_of(edit: Edit) -> Span:
+    return edit.literal if isinstance(edit, SetItem) else edit.call
+
+
 @dataclass(frozen=True, slots=True)
 class Fix:
     safety: Safety
@@ -93,3 +98,7 @@ class Finding:
     @property
     def span(self) -> Span:
         return self.primary.span
+
+    @property
+    def edited_paths(self) -> set[Path]:
+        return {target_of(edit).path for edit in self.fix.edits} if self.fix else set()

@@ -81,6 +81,11 @@ def title(wrap: Wrap) -> str:
     return wrap.title
 
 
+def is_unseen(wrap: Wrap) -> bool:
+    """Whether the wrapped model as a whole is unknown code, and so has no names."""
+    return any(weight.opaque and not name for weight, name in wrap.names.items())
+
+
 def _quoted(owner: str, name: str) -> str:
     if owner.startswith("Peft") and ".lora_" in name:
         # One adapter of the stand-in model takes the place of many, so its own name would mislead.

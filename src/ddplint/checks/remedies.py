@@ -39,12 +39,12 @@ def non_reentrant(run: Run, switches: Sequence[Switch], cures_error: bool = Fals
             return Remedy(advice, no_fix_reason=reason)
     for switch in {switch.site.node: switch for switch in switches}.values():
         if switch.takes_dict and not _holder(switch) and may_unpack(switch.site, str(switch.keyword)):
-            return Remedy(advice, no_fix_reason=f"the `**` arguments may already hold `{switch.keyword}`")
+            return Remedy(advice, no_fix_reason=unpacking_may_hold(str(switch.keyword)))
         if switch.takes_dict or _holder(switch) or switch.site.passes(_KEY):
             continue
         explicit = (other for other in siblings if other.explicit and other.site.node is switch.site.node)
         if _unpacks(switch.site) and any(explicit):
-            return Remedy(advice, no_fix_reason=f"the `**` arguments may already hold `{_KEY}`")
+            return Remedy(advice, no_fix_reason=unpacking_may_hold(_KEY))
         if forwards_keywords(switch.site) and not cures_error:
             return Remedy(advice, no_fix_reason=CALLERS_MAY_CHOOSE)
         if _is_indirect(switch):
@@ -62,6 +62,10 @@ def site_to_change(switch: Switch) -> Site:
 
 def is_too_old(switch: Switch) -> bool:
     return switch.editable is FALSE
+
+
+def unpacking_may_hold(keyword: str) -> str:
+    return f"the `**` arguments may already hold `{keyword}`"
 
 
 def _argument(switch: Switch) -> str:

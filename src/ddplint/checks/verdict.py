@@ -120,7 +120,7 @@ def _versions(run: Run, guard: Guard, world: World) -> Iterator[str]:
         stretches = [
             (low, high, (start & ~end).implies(holds)) for (low, start), (high, end) in pairwise(bounds)
         ]
-        failing = [list(run) for fails, run in groupby(stretches, key=lambda stretch: stretch[2]) if fails]
+        failing = [list(group) for fails, group in groupby(stretches, key=lambda each: each[2]) if fails]
         yield f"{distribution} is " + " or ".join(_range(each[0][0], each[-1][1]) for each in failing)
 
 

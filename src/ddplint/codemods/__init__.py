@@ -1,1 +1,1 @@
-"""Rewrites of users' code, one transformer for each kind of edit. They know nothing of why it is wanted."""
+"""What `--fix` does: chooses among the findings' fixes, edits users' code, and writes it safely."""

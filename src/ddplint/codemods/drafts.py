@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ddplint.codemods.errors import EditError
-from ddplint.codemods.rewriting import Change, Rewriter, target_of
-from ddplint.findings import Edit
+from ddplint.codemods.rewriting import Change, Rewriter
+from ddplint.findings import Edit, target_of
 from ddplint.sources.python.files import parse_source, read_bytes
 from ddplint.sources.python.source import UnreadableError
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from ddplint.codemods.drafts import Draft
 from ddplint.codemods.errors import EditError
-from ddplint.codemods.rewriting import Change, moved, target_of
+from ddplint.codemods.rewriting import Change, moved
 from ddplint.codemods.writing import FileChange
-from ddplint.findings import Edit, Finding
+from ddplint.findings import Edit, Finding, target_of
 from ddplint.places import Span
 from ddplint.request import Request
 

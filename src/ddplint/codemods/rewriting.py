@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ddplint.codemods.errors import EditError
 from ddplint.codemods.quotes import Quotes
-from ddplint.findings import Edit, SetItem
+from ddplint.findings import Edit, target_of
 from ddplint.places import Span
 from ddplint.sources.python.source import Source
 
@@ -25,10 +25,6 @@ class _Target(NamedTuple):
     start: int
     end: int
     edit: Edit
-
-
-def target_of(edit: Edit) -> Span:
-    return edit.literal if isinstance(edit, SetItem) else edit.call
 
 
 class Rewriter:

@@ -57,9 +57,8 @@ def _replace(target: Path, change: FileChange) -> str | None:
             file.flush()
             os.fsync(file.fileno())
         _copy_owner(status, temporary)
-        temporary.chmod(
-            stat.S_IMODE(status.st_mode)
-        )  # after the owner, since changing that clears set-id bits
+        # After the owner, since changing that clears set-id bits.
+        temporary.chmod(stat.S_IMODE(status.st_mode))
         # It is already `after` where two links lead to one file.
         if target.read_bytes() not in (change.before, change.after):
             return "the file has changed since it was read; run ddplint again"

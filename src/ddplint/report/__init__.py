@@ -1,1 +1,1 @@
-"""One file per output format."""
+"""What a run prints. `formats/` has one file per output format, and the rest is what they share."""

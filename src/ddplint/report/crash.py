@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ddplint.findings import Finding, Outcome
-from ddplint.report.causes import likely_causes
+from ddplint.report.crash_causes import likely_causes
 from ddplint.report.escaping import printable
 from ddplint.report.palette import Palette
 from ddplint.report.wording import place

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from ddplint.findings import Finding, SetItem
+from ddplint.findings import Finding
 from ddplint.places import Problem
 from ddplint.sources.lines import LineReader
 
@@ -44,8 +44,3 @@ class Report:
     unsafe: bool = False  # whether unsafe fixes count as fixes
     fixed: Sequence[Finding] = ()  # or, in a diff, would be
     left: Sequence[tuple[Finding, str]] = ()  # fixes that weren't applied, and why
-
-
-def edited_paths(finding: Finding) -> set[Path]:
-    edits = finding.fix.edits if finding.fix else ()
-    return {(edit.literal if isinstance(edit, SetItem) else edit.call).path for edit in edits}

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ddplint.report.escaping import printable
-from ddplint.report.record import Report, edited_paths
+from ddplint.report.record import Report
 from ddplint.report.wording import counted, place, shown_path
 
 _FILES_LISTED = 3
@@ -36,7 +36,7 @@ def _fixes_made(report: Report) -> Iterator[str]:
     for finding, reason in report.left:
         yield f"Left {finding.code} at {place(finding.span)}: {reason}"
     if report.fixed:
-        files = {path for finding in report.fixed for path in edited_paths(finding)}
+        files = {path for finding in report.fixed for path in finding.edited_paths}
         verb = "Would fix" if report.action == "diff" else "Fixed"
         yield f"{verb} {counted(len(report.fixed), 'finding')} in {counted(len(files), 'file')}."
     elif report.action != "lint" and report.findings:
@@ -50,7 +50,7 @@ def _fixes_on_offer(report: Report) -> Iterator[str]:
     for finding in report.findings:
         if finding.fix is None:
             continue
-        outside = edited_paths(finding) - named
+        outside = finding.edited_paths - named
         unnamed |= outside
         offers["unnamed" if outside else finding.fix.safety] += 1
     safe, unsafe = offers["safe"], offers["unsafe"]

@@ -63,5 +63,9 @@ def notes(finding: Finding) -> list[tuple[str, str]]:
     return [(heading, text) for heading, text in found.items() if text]
 
 
+def note_lines(finding: Finding) -> list[str]:
+    return [line for heading, text in notes(finding) for line in f"{heading}: {text}".split("\n")]
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"

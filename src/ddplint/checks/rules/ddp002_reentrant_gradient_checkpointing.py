@@ -17,6 +17,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ddplint.checks.layers import is_unseen
 from ddplint.checks.remedies import non_reentrant
 from ddplint.checks.rule import Rule
 from ddplint.checks.run import Run
@@ -39,7 +40,7 @@ def check(run: Run) -> Iterator[Finding]:
         holder = next((wrap for wrap in run.wraps if event.module in wrap.modules), None)
         later = overridden.get(event.module, FALSE) | (FALSE if holder else on_unseen)
         overridden[event.module] = later | event.guard
-        if holder and _is_unseen(holder):
+        if holder and is_unseen(holder):
             on_unseen |= event.guard
         stands = event.guard & ~later & at_defaults(event.reentrant)
         if event.switch and event.switch.library == "transformers" and not event.switch.keyword:
@@ -75,8 +76,4 @@ def _is_idle(plan: Plan, run: Run) -> bool:
 def _may_hold(wrap: Wrap | Plan, event: Switched) -> bool:
     if isinstance(wrap, Plan):
         return event is wrap.switched or event.module in wrap.modules
-    return event.module in wrap.modules or _is_unseen(wrap)
-
-
-def _is_unseen(wrap: Wrap) -> bool:
-    return any(weight.opaque and not name for weight, name in wrap.names.items())
+    return event.module in wrap.modules or is_unseen(wrap)

@@ -21,8 +21,9 @@ from dataclasses import replace
 
 from ddplint.checks import advice
 from ddplint.checks.callees import may_unpack
+from ddplint.checks.layers import is_unseen
 from ddplint.checks.prediction import Prediction, predictions
-from ddplint.checks.remedies import Remedy, is_too_old
+from ddplint.checks.remedies import Remedy, is_too_old, unpacking_may_hold
 from ddplint.checks.rule import Rule
 from ddplint.checks.run import Run
 from ddplint.checks.verdict import judge
@@ -53,7 +54,7 @@ def _remedy(found: Prediction) -> Remedy:
     has_no_keyword = all(is_too_old(switch) or not switch.keyword for switch in found.switches)
     if has_no_keyword and wording.settings and wording.keyword and not found.lead.doubt:
         if may_unpack(wording.settings, wording.keyword):
-            return replace(remedy, no_fix_reason=f"the `**` arguments may already hold `{wording.keyword}`")
+            return replace(remedy, no_fix_reason=unpacking_may_hold(wording.keyword))
         edit = SetArgument(wording.settings.span, wording.keyword, False)
         is_safe = found.verdict.severity == "error" or not wording.settings.passes(wording.keyword)
         fix = Fix("safe" if is_safe else "unsafe", f"pass `{wording.keyword}=False`", (edit,))
@@ -65,7 +66,7 @@ def unresolved(run: Run) -> Iterator[Finding]:
     """What would follow for each model that can't be seen, if it held a reentrant checkpoint."""
     for wrap in run.wraps:
         searches = wrap.guard & wrap.find_unused & ~wrap.static_graph
-        if not (searches and any(weight.opaque and not name for weight, name in wrap.names.items())):
+        if not (searches and is_unseen(wrap)):
             continue
         fault = Fault(Cause.HIDDEN_FROM_SEARCH, searches, wrap.site, wrap.site, wrap)
         if verdict := judge(run, [fault], by_absence=False, needs_ranks=True):

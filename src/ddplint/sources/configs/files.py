@@ -58,7 +58,7 @@ def _from_json(value: object, tokens: Iterator[Span], depth: int) -> Data:
 
 def _toml_places(path: Path, text: str) -> dict[tuple[str | int, ...], Span]:
     """The line of each key. TOML parsers keep no places, so an inline entry gets its parent's."""
-    lines = Offsets(path, text)
+    offsets = Offsets(path, text)
     places: dict[tuple[str | int, ...], Span] = {}
     repeats: dict[tuple[str | int, ...], int] = {}
     table: tuple[str | int, ...] = ()
@@ -69,7 +69,7 @@ def _toml_places(path: Path, text: str) -> dict[tuple[str | int, ...], Span]:
         if match[1] == "[[":
             repeats[keys] = repeats.get(keys, -1) + 1
             table = (*keys, repeats[keys])
-        span = lines.span(match.start(1 if match[1] else 3), match.end())
+        span = offsets.span(match.start(1 if match[1] else 3), match.end())
         places.setdefault(table if match[1] else (*table, *keys), span)
     return places
 

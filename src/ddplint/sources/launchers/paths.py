@@ -10,7 +10,7 @@ from ddplint.sources.shell.words import known_tail
 from ddplint.sources.side_files import is_file, normal
 
 
-class Finder:
+class FileFinder:
     def __init__(self, root: Path, files: Iterable[Path], written: Collection[Path] = ()) -> None:
         self.root = root
         self._written = written  # scripts that a notebook would write

@@ -14,13 +14,13 @@ from ddplint.sources.configs.data import Data
 from ddplint.sources.configs.files import load_data
 from ddplint.sources.launchers.launch import Backend, Launch
 from ddplint.sources.launchers.options import Invocation, invocation, starts_several_tasks
-from ddplint.sources.launchers.paths import Finder
+from ddplint.sources.launchers.paths import FileFinder
 from ddplint.sources.shell.interpreter import Command, Shell
 from ddplint.sources.shell.state import ARGUMENTS, FOLDER, State, Variable
 from ddplint.sources.shell.words import MANY, ONE, Field, Places, Text
 from ddplint.sources.side_files import read_text
 
-MAX_SCRIPT_BYTES = 500_000
+MAX_LAUNCHER_BYTES = 500_000
 MAX_LAUNCHES = 200  # for each file
 _MAX_WRAPPER_WORDS = 100
 
@@ -38,7 +38,7 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 class LaunchReader:
     """Reads one launcher or notebook, and the scripts that it calls."""
 
-    def __init__(self, path: Path, finder: Finder) -> None:
+    def __init__(self, path: Path, finder: FileFinder) -> None:
         self.places = Places()
         self.shell = Shell(self._command, self._source)
         self._finder = finder
@@ -53,7 +53,7 @@ class LaunchReader:
 
     def read_script(self, state: State) -> None:
         path = self._files[-1]
-        if (chars := read_text(path, MAX_SCRIPT_BYTES)) is None:
+        if (chars := read_text(path, MAX_LAUNCHER_BYTES)) is None:
             return
         self._directives = " ".join(re.findall(r"^#SBATCH([^#\n]*)", chars, re.MULTILINE)) or self._directives
         self.shell.spend(len(chars) // 200)

@@ -41,11 +41,11 @@ def find_launches(root: Path, files: Sequence[Path]) -> list[Launch]:
     scripts = [path for path in files if is_launcher_file(path) and _MENTION.search(read_bytes(path) or b"")]
     if not scripts:
         return []
-    from ddplint.sources.launchers.paths import Finder
+    from ddplint.sources.launchers.paths import FileFinder
     from ddplint.sources.launchers.reader import LaunchReader
     from ddplint.sources.shell.state import State
 
-    finder = Finder(root, files)
+    finder = FileFinder(root, files)
     launches: list[Launch] = []
     for path in scripts:
         reader = LaunchReader(path, finder)
@@ -60,11 +60,11 @@ def notebook_launches(source: Source, files: Sequence[Path] = ()) -> list[Launch
         _MENTION.search(text.text.encode(errors="replace")) or "{" in text.text for text in source.shell
     ):
         return []
-    from ddplint.sources.launchers.paths import Finder
+    from ddplint.sources.launchers.paths import FileFinder
     from ddplint.sources.launchers.reader import LaunchReader
     from ddplint.sources.shell.notebook import python_constants, read_notebook
 
     written = {normal(source.path.parent / name) for name in source.written}
-    reader = LaunchReader(source.path, Finder(project_root(source.path), files, written))
+    reader = LaunchReader(source.path, FileFinder(project_root(source.path), files, written))
     read_notebook(reader.shell, reader.places, source.shell, python_constants(source.tree))
     return reader.launches

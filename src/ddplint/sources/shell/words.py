@@ -86,12 +86,12 @@ class Places:
         written = field.written.origins
         if origins[0] in written and " " not in field.written.chars:
             origins = written
-        first, lines, start = next(entry for entry in reversed(self._texts) if entry[0] <= origins[0])
+        first, offsets, start = next(entry for entry in reversed(self._texts) if entry[0] <= origins[0])
         last = origins[0]
         for origin in origins:
             if last < origin <= last + 3:  # quotes leave small gaps
                 last = origin
-        span = lines.span(origins[0] - first, last + 1 - first)
+        span = offsets.span(origins[0] - first, last + 1 - first)
         above, margin = start.line - 1, start.column - 1
         column = span.column + (margin if span.line == 1 else 0)
         end_column = span.end_column + (margin if span.end_line == 1 else 0)

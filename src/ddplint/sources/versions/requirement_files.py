@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from ddplint.places import Span
 from ddplint.sources.configs.data import Data
 from ddplint.sources.configs.files import parse_data
 from ddplint.sources.offsets import Offsets
+from ddplint.sources.python.syntax.running_parser import parse_quietly
 from ddplint.sources.side_files import normal
 from ddplint.sources.versions.pins import Pin, canonical, exactly, from_conda, from_poetry, from_specifiers
 
@@ -65,11 +65,11 @@ def requirements_txt(path: Path, read: Reader) -> Iterator[Claim]:
     paths = [path]
     for current in paths:
         text = read(current) or ""
-        lines = Offsets(current, text)
+        offsets = Offsets(current, text)
         for match in _LOGICAL_LINE.finditer(text):
             line = re.split(r"(?:^|\s)#|\s--|\s-[fi]\s", match[1].replace("\\\n", " "), maxsplit=1)[0].strip()
             if not (include := _INCLUDE.match(line)):
-                yield from requirement(line, lines.span(match.start(1), match.start(1) + len(line)))
+                yield from requirement(line, offsets.span(match.start(1), match.start(1) + len(line)))
             elif (included := normal(current.parent / include[2])) not in paths and len(paths) < 100:
                 paths.append(included)
 
@@ -85,16 +85,16 @@ def lock_file(path: Path, read: Reader) -> Iterator[Claim]:
                     yield Claim(canonical(str(name)), from_specifiers(str(version.value), span))
         return
     # Tools write these, each package's name and version first. Parsing megabytes of hashes is slow.
-    lines = Offsets(path, text)
+    offsets = Offsets(path, text)
     for match in _LOCKED.finditer(text):
-        yield Claim(canonical(match[1]), exactly(match[3], lines.span(*match.span(2))), optional=True)
+        yield Claim(canonical(match[1]), exactly(match[3], offsets.span(*match.span(2))), optional=True)
 
 
 def pyproject(path: Path, read: Reader) -> Iterator[Claim]:
     text = read(path) or ""
     if not (data := parse_data(text, path)):
         return
-    lines = Offsets(path, text)
+    offsets = Offsets(path, text)
     strings = {match[2]: match for match in reversed(list(re.finditer(r"""(["'])(.+?)\1""", text)))}
     extras = [
         *_children(data.get("project", "optional-dependencies")),
@@ -103,7 +103,9 @@ def pyproject(path: Path, read: Reader) -> Iterator[Claim]:
     for listed in (data.get("project", "dependencies"), *extras):
         for item in _children(listed):
             written = strings.get(str(item.value))
-            for claim in requirement(str(item.value), lines.span(*written.span(2)) if written else item.span):
+            for claim in requirement(
+                str(item.value), offsets.span(*written.span(2)) if written else item.span
+            ):
                 yield replace(claim, optional=claim.optional or listed in extras)
     groups = [group.get("dependencies") for group in _children(data.get("tool", "poetry", "group"))]
     for table in (
@@ -127,9 +129,7 @@ def pyproject(path: Path, read: Reader) -> Iterator[Claim]:
 def setup_py(path: Path, read: Reader) -> Iterator[Claim]:
     """Every string in a list, since requirements reach `setup()` by all manner of ways."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = ast.parse(read(path) or "")
+        tree = parse_quietly(read(path) or "")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return
     for node in ast.walk(tree):
@@ -151,12 +151,12 @@ def setup_cfg(path: Path, read: Reader) -> Iterator[Claim]:
         parser.read_string(text)
     except configparser.Error:
         return
-    lines = Offsets(path, text)
+    offsets = Offsets(path, text)
     extras = dict(parser["options.extras_require"]) if parser.has_section("options.extras_require") else {}
     for extra, listed in {"": parser.get("options", "install_requires", fallback=""), **extras}.items():
         for line in listed.splitlines()[:MAX_LINE]:
             start = max(text.find(line), 0)
-            claims = requirement(line, lines.span(start, start + len(line)))
+            claims = requirement(line, offsets.span(start, start + len(line)))
             yield from _optional(claims) if extra else claims
 
 

@@ -8,7 +8,7 @@ from ddplint.findings import Finding
 from ddplint.places import Problem, Span
 from ddplint.report.escaping import printable
 from ddplint.report.record import Report
-from ddplint.report.wording import notes, place, shown_path
+from ddplint.report.wording import note_lines, place, shown_path
 
 
 def render(report: Report, colour: bool) -> str:
@@ -24,7 +24,7 @@ def _finding(finding: Finding) -> str:
     lines = [
         f"{place(finding.span)}: {finding.code} {finding.message}",
         *(f"{place(label.span)}: {label.text}" for label in finding.related),
-        *(line for heading, text in notes(finding) for line in f"{heading}: {text}".split("\n")),
+        *note_lines(finding),
     ]
     title = f"ddplint {finding.code} ({finding.name})"
     return _command(finding.severity, {"title": title, **_position(finding.span)}, lines)

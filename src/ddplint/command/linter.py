@@ -15,7 +15,7 @@ from ddplint.command.suppression import Suppressions
 from ddplint.command.targets import Targets
 from ddplint.findings import Finding
 from ddplint.places import Problem
-from ddplint.report.record import Log, Report, edited_paths
+from ddplint.report.record import Log, Report
 from ddplint.request import Analysis, Request
 from ddplint.sources.lines import line_reader
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Run:
+class Linter:
     targets: Targets
     configuration: Configuration
     jobs: int
@@ -68,7 +68,7 @@ class Run:
             lines=line_reader({}),
             findings=self._analyse({}).findings,
             problems=(*report.problems, *failed.values()),
-            fixed=[finding for finding in plan.fixed if edited_paths(finding).isdisjoint(failed)],
+            fixed=[finding for finding in plan.fixed if finding.edited_paths.isdisjoint(failed)],
             left=plan.left,
         )
 
@@ -101,9 +101,8 @@ class Run:
         """One analysis for each set of assumed versions, since the projects named may differ in them."""
         groups: dict[frozenset[tuple[str, str]], list[Path]] = {}
         for file in self.targets.files:
-            groups.setdefault(frozenset(self.configuration.inside(file.parent).assume.items()), []).append(
-                file
-            )
+            settings = self.configuration.inside(file.parent)
+            groups.setdefault(frozenset(settings.assume.items()), []).append(file)
         for assume, files in groups.items():
             from ddplint.analysis import analyse
 

@@ -14,7 +14,7 @@ from ddplint.findings import Finding
 from ddplint.places import Problem, Span
 from ddplint.report.escaping import printable
 from ddplint.report.record import Report
-from ddplint.report.wording import notes, place, shown_path
+from ddplint.report.wording import note_lines, place, shown_path
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LIKE_A_LINK = re.compile(r"\[([^\[\]]*)\](?=\()")
@@ -50,12 +50,11 @@ def _rule(rule: Rule) -> _Object:
 
 
 def _result(finding: Finding, rule_index: int) -> _Object:
-    noted = (line for heading, text in notes(finding) for line in f"{heading}: {text}".split("\n"))
     return {
         "ruleId": finding.code,
         "ruleIndex": rule_index,
         "level": finding.severity,
-        "message": _message(finding.message, *noted),
+        "message": _message(finding.message, *note_lines(finding)),
         "locations": [_location(finding.span, finding.primary.text)],
         "relatedLocations": [
             {"id": number, **_location(label.span, label.text)}

@@ -13,5 +13,5 @@ FORMATS = (*FOR_PEOPLE, "json", "sarif", "github")
 
 
 def render(output_format: str, report: Report, colour: bool) -> str:
-    text: str = import_module(f"ddplint.report.{output_format}").render(report, colour)
+    text: str = import_module(f"{__name__}.{output_format}").render(report, colour)
     return text
