@@ -103,6 +103,33 @@ def test_omegaconf_reads_the_launchs_variables(tmp_path):
     assert severities(tmp_path, script, "LEAN=0 torchrun train.py") == []
 
 
+def with_reference(tmp_path, text, test):
+    script = f'from omegaconf import OmegaConf\njob.train(OmegaConf.load("c.yaml").x {test})'
+    config = f"a: {{b: true, c: [7]}}\nk: b\nlink: ${{a}}\nx: '{text}'"
+    return severities(tmp_path, script, "", [("c.yaml", config)])
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("${a.b}", True),
+        ("${.k}", "b"),
+        ("${a.${k}}", True),
+        ("${link.c[0]}", 7),
+        ("n${a.c.0}_${k}", "n7_b"),
+    ],
+)
+def test_a_reference_is_resolved(tmp_path, text, value):
+    assert with_reference(tmp_path, text, f"== {value!r}") == ["error"]
+    assert "error" not in with_reference(tmp_path, text, f"!= {value!r}")
+
+
+@pytest.mark.parametrize("text", ["${now:%H}", "a/${absent}", "${x}", "???"])
+@pytest.mark.parametrize("test", ["== 'b'", "!= 'b'"])
+def test_a_reference_that_cannot_be_resolved_is_unknown(tmp_path, text, test):
+    assert with_reference(tmp_path, text, test) == ["warning"]
+
+
 def test_sys_argv_is_the_launchs(tmp_path):
     script = 'import sys\njob.train("--lean" in sys.argv[1:])'
     assert severities(tmp_path, script, "--lean") == ["error"]

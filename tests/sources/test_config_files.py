@@ -5,7 +5,7 @@ from ddplint.sources.arguments import Setting, Word
 from ddplint.sources.configs.data import MAX_ENTRIES, UNKNOWN
 from ddplint.sources.configs.files import load_data
 from ddplint.sources.configs.hydra import compose
-from ddplint.sources.configs.omegaconf import apply_dotlist, interpolate, merge
+from ddplint.sources.configs.omegaconf import apply_dotlist, merge
 from ddplint.sources.side_files import MAX_BYTES, recording
 
 
@@ -53,13 +53,9 @@ def test_anchors_and_merge_keys(load):
     assert data.get("d").plain() == [UNKNOWN]
 
 
-def test_aliases_and_references_that_multiply(load):
+def test_aliases_that_multiply(load):
     aliases = "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}, *a{i}]\n" for i in range(100))
     data = load(f"a0: &a0 [1]\n{aliases}z: 1")
-    assert data.get("z").value == 1
-    assert size(data) < MAX_ENTRIES * 1.01
-    references = "".join(f"a{i + 1}: ['${{a{i}}}', '${{a{i}}}', '${{a{i}}}']\n" for i in range(100))
-    data = interpolate(load(f"a0: 1\n{references}z: 1"))
     assert data.get("z").value == 1
     assert size(data) < MAX_ENTRIES * 1.01
 
@@ -85,26 +81,6 @@ def test_merge_and_dotlist(load, tmp_path):
     assert data.get("e", "f").span == Span(tmp_path / "run.sh", 2, 1, 2, 2)
     assert apply_dotlist(data, [Setting(None, data.span, "d")]).get("d").value is UNKNOWN
     assert apply_dotlist(data, [Word(None, data.span)]).get("d").value is UNKNOWN
-
-
-@pytest.mark.parametrize(
-    ("text", "value"),
-    [
-        ("${a.b}", True),
-        ("${.k}", "b"),
-        ("${a.${k}}", True),
-        ("${link.c[0]}", 7),
-        ("n${a.c.0}_${k}", "n7_b"),
-        ("\\${k}", "${k}"),
-        ("${oc.env:HOME}", UNKNOWN),
-        ("a/${absent}", UNKNOWN),
-        ("${x}", UNKNOWN),
-        ("???", UNKNOWN),
-    ],
-)
-def test_interpolate(load, text, value):
-    data = load(f"a: {{b: true, c: [7]}}\nk: b\nlink: ${{a}}\nx: '{text}'")
-    assert interpolate(data).get("x").plain() == value
 
 
 CONFIGS = {

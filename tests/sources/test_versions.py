@@ -2,6 +2,7 @@ import pytest
 
 from ddplint.places import Span
 from ddplint.sources.python.source import ShellText
+from ddplint.sources.side_files import recording
 from ddplint.sources.versions.lookup import Versions
 
 
@@ -126,13 +127,16 @@ def test_precedence(project, files, versions):
 
 def test_assumption_wins_and_reads_nothing(project):
     versions = project({"requirements.txt": "lightning==1.0"}, assume={"pytorch_lightning": "2.1"})
-    assert (versions.of("lightning").reason, versions.files_read) == ("lightning 2.1, assumed", set())
+    with recording() as looked_at:
+        assert versions.of("lightning").reason == "lightning 2.1, assumed"
+    assert looked_at == set()
 
 
 def test_files_read(project, tmp_path):
     versions = project({"requirements.txt": "-r b.txt", "b.txt": "pytorch-lightning==1.9"})
-    assert versions.of("lightning").span.path == tmp_path / "b.txt"
-    assert versions.files_read == {tmp_path / "requirements.txt", tmp_path / "b.txt"}
+    with recording() as looked_at:
+        assert versions.of("lightning").span.path == tmp_path / "b.txt"
+    assert looked_at == {tmp_path, tmp_path / "requirements.txt", tmp_path / "b.txt"}
 
 
 @pytest.mark.parametrize(

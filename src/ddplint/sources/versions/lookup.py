@@ -11,15 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ddplint.sources.python.source import ShellText
-from ddplint.sources.side_files import list_folder, read_text
+from ddplint.sources.side_files import list_folder
 from ddplint.sources.versions.environments import installed_versions
 from ddplint.sources.versions.pins import Pin, canonical, exactly, from_specifiers, hull
 
 if TYPE_CHECKING:
-    from ddplint.sources.versions.requirement_files import Claim, Reader
+    from ddplint.sources.versions.requirement_files import Claim
 
 
-MAX_BYTES = 20_000_000  # a lock file lists a hash for every wheel
 _LOCK = re.compile(r"(uv|poetry|pdm|Pipfile)\.lock|pylock(\.[^.]+)?\.toml")
 _REQUIREMENTS = re.compile(r"(.*[-_.])?requirements?([-_.].*|\d*)\.txt", re.IGNORECASE)
 _CONDA = re.compile(r"(.*[-_.])?(environment|env|conda)([-_.].*)?\.ya?ml")
@@ -35,7 +34,6 @@ class Versions:
         shell: Sequence[ShellText] = (),
         start: Path | None = None,
     ) -> None:
-        self.files_read: set[Path] = set()
         self._root = root
         self._assume = assume
         self._shell = shell
@@ -98,15 +96,10 @@ class Versions:
             files = self._claims[folder, locked] = []
             for path, parse in _lock_files(folder) if locked else _declaring_files(folder):
                 claims = defaultdict(list)
-                for claim in parse(path, self._read):
+                for claim in parse(path):
                     claims[claim.name].append(claim)
                 files.append(claims)
         return self._claims[folder, locked]
-
-    def _read(self, path: Path) -> str | None:
-        if (text := read_text(path, MAX_BYTES)) is not None:
-            self.files_read.add(path)
-        return text
 
     @cached_property
     def _environment(self) -> list[tuple[str, str, Path]]:
@@ -118,7 +111,7 @@ class Versions:
             return {}
         from ddplint.sources.versions.notebook_installs import installed
 
-        return installed(self._shell, self._read)
+        return installed(self._shell)
 
 
 def _combined(claims: Sequence[Claim]) -> Pin | None:
@@ -130,14 +123,14 @@ def _combined(claims: Sequence[Claim]) -> Pin | None:
     return required or (hull([claim.pin for claim in claims]) if claims else None)
 
 
-def _lock_files(folder: Path) -> Iterator[tuple[Path, Callable[[Path, Reader], Iterator[Claim]]]]:
+def _lock_files(folder: Path) -> Iterator[tuple[Path, Callable[[Path], Iterator[Claim]]]]:
     for name in filter(_LOCK.fullmatch, list_folder(folder)):
         from ddplint.sources.versions.requirement_files import lock_file
 
         yield folder / name, lock_file
 
 
-def _declaring_files(folder: Path) -> Iterator[tuple[Path, Callable[[Path, Reader], Iterator[Claim]]]]:
+def _declaring_files(folder: Path) -> Iterator[tuple[Path, Callable[[Path], Iterator[Claim]]]]:
     from ddplint.sources.versions import requirement_files as kinds
 
     by_name = {"pyproject.toml": kinds.pyproject, "setup.py": kinds.setup_py, "setup.cfg": kinds.setup_cfg}

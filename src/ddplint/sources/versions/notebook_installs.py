@@ -13,7 +13,7 @@ from ddplint.sources.shell.notebook import read_notebook
 from ddplint.sources.shell.words import Places
 from ddplint.sources.side_files import normal
 from ddplint.sources.versions.pins import Pin, canonical, from_conda
-from ddplint.sources.versions.requirement_files import Claim, Reader, requirement, requirements_txt
+from ddplint.sources.versions.requirement_files import Claim, requirement, requirements_txt
 
 _INSTALL = re.compile(r"(?:^| )(?:(pip[\d.]*)|conda|mamba|micromamba)(?: -\S+)* install(?= )")
 _INCLUDE = re.compile(r"-[qU]*r|--requirement|-c|--constraint")
@@ -21,7 +21,7 @@ _UPGRADE = re.compile(r"-[qIv]*U[qIvr]*|--upgrade|--force-reinstall")
 _NO_REQUIREMENT = ("-i", "--index-url", "--extra-index-url", "-f", "--find-links", "-t", "--target", "-n")
 
 
-def installed(texts: Sequence[ShellText], read: Reader) -> Mapping[str, Pin]:
+def installed(texts: Sequence[ShellText]) -> Mapping[str, Pin]:
     """By canonical name. An unbounded pin means that whatever was newest got installed."""
     places = Places()
     pins: dict[str, Pin] = {}
@@ -36,9 +36,7 @@ def installed(texts: Sequence[ShellText], read: Reader) -> Mapping[str, Pin]:
             if word.startswith("-") or option in _NO_REQUIREMENT or (option == "-c" and not match[1]):
                 continue
             if _INCLUDE.fullmatch(option):
-                claims = list(
-                    requirements_txt(normal(span.path.parent / Path(command.state.folder, word)), read)
-                )
+                claims = list(requirements_txt(normal(span.path.parent / Path(command.state.folder, word))))
             elif match[1]:
                 claims = list(requirement(word, span))
             else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,12 +15,11 @@ from ddplint.sources.configs.data import Data
 from ddplint.sources.configs.files import parse_data
 from ddplint.sources.offsets import Offsets
 from ddplint.sources.python.syntax.running_parser import parse_quietly
-from ddplint.sources.side_files import normal
+from ddplint.sources.side_files import normal, read_text
 from ddplint.sources.versions.pins import Pin, canonical, exactly, from_conda, from_poetry, from_specifiers
 
 MAX_LINE = 2_000
-
-Reader = Callable[[Path], str | None]
+MAX_BYTES = 20_000_000  # a lock file lists a hash for every wheel
 
 _INCLUDE = re.compile(r"(-r|--requirement|-c|--constraint)[ =]*(\S+)")
 _LOGICAL_LINE = re.compile(r"^[ \t]*(#.*|(?:\\\n|.)+)", re.MULTILINE)
@@ -60,11 +59,11 @@ def requirement(text: str, span: Span) -> Iterator[Claim]:
         yield Claim(canonical(parsed.name if parsed else named[1] or named[2]), pin, is_url=True)
 
 
-def requirements_txt(path: Path, read: Reader) -> Iterator[Claim]:
+def requirements_txt(path: Path) -> Iterator[Claim]:
     """With the files that it includes through `-r` and `-c`."""
     paths = [path]
     for current in paths:
-        text = read(current) or ""
+        text = _text(current)
         offsets = Offsets(current, text)
         for match in _LOGICAL_LINE.finditer(text):
             line = re.split(r"(?:^|\s)#|\s--|\s-[fi]\s", match[1].replace("\\\n", " "), maxsplit=1)[0].strip()
@@ -74,8 +73,8 @@ def requirements_txt(path: Path, read: Reader) -> Iterator[Claim]:
                 paths.append(included)
 
 
-def lock_file(path: Path, read: Reader) -> Iterator[Claim]:
-    text = read(path) or ""
+def lock_file(path: Path) -> Iterator[Claim]:
+    text = _text(path)
     if path.name == "Pipfile.lock":
         data = parse_data(text, path.with_suffix(".json"))
         for section in _children(data):
@@ -90,8 +89,8 @@ def lock_file(path: Path, read: Reader) -> Iterator[Claim]:
         yield Claim(canonical(match[1]), exactly(match[3], offsets.span(*match.span(2))), optional=True)
 
 
-def pyproject(path: Path, read: Reader) -> Iterator[Claim]:
-    text = read(path) or ""
+def pyproject(path: Path) -> Iterator[Claim]:
+    text = _text(path)
     if not (data := parse_data(text, path)):
         return
     offsets = Offsets(path, text)
@@ -103,9 +102,8 @@ def pyproject(path: Path, read: Reader) -> Iterator[Claim]:
     for listed in (data.get("project", "dependencies"), *extras):
         for item in _children(listed):
             written = strings.get(str(item.value))
-            for claim in requirement(
-                str(item.value), offsets.span(*written.span(2)) if written else item.span
-            ):
+            span = offsets.span(*written.span(2)) if written else item.span
+            for claim in requirement(str(item.value), span):
                 yield replace(claim, optional=claim.optional or listed in extras)
     groups = [group.get("dependencies") for group in _children(data.get("tool", "poetry", "group"))]
     for table in (
@@ -126,10 +124,10 @@ def pyproject(path: Path, read: Reader) -> Iterator[Claim]:
                 )
 
 
-def setup_py(path: Path, read: Reader) -> Iterator[Claim]:
+def setup_py(path: Path) -> Iterator[Claim]:
     """Every string in a list, since requirements reach `setup()` by all manner of ways."""
     try:
-        tree = parse_quietly(read(path) or "")
+        tree = parse_quietly(_text(path))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return
     for node in ast.walk(tree):
@@ -142,10 +140,10 @@ def setup_py(path: Path, read: Reader) -> Iterator[Claim]:
                 yield from _optional(claim for claim in claims if claim.is_url or not claim.pin.is_unbounded)
 
 
-def setup_cfg(path: Path, read: Reader) -> Iterator[Claim]:
+def setup_cfg(path: Path) -> Iterator[Claim]:
     import configparser
 
-    text = read(path) or ""
+    text = _text(path)
     parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
     try:
         parser.read_string(text)
@@ -160,8 +158,8 @@ def setup_cfg(path: Path, read: Reader) -> Iterator[Claim]:
             yield from _optional(claims) if extra else claims
 
 
-def conda_environment(path: Path, read: Reader) -> Iterator[Claim]:
-    data = parse_data(read(path) or "", path)
+def conda_environment(path: Path) -> Iterator[Claim]:
+    data = parse_data(_text(path), path)
     conda: list[Claim] = []
     pip: list[Claim] = []
     for item in _children(data and data.get("dependencies")):
@@ -169,12 +167,16 @@ def conda_environment(path: Path, read: Reader) -> Iterator[Claim]:
             conda.append(Claim(canonical(match[1]), from_conda(match[2], item.span)))
         for line in _children(item.get("pip")):
             if include := _INCLUDE.match(str(line.value)):
-                pip += requirements_txt(normal(path.parent / include[2].removeprefix("file:")), read)
+                pip += requirements_txt(normal(path.parent / include[2].removeprefix("file:")))
             else:
                 pip += requirement(str(line.value), line.span)
     # pip runs last, and replaces what conda installed.
     replaced = {claim.name for claim in pip if not claim.pin.is_unbounded}
     yield from (*(claim for claim in conda if claim.name not in replaced), *pip)
+
+
+def _text(path: Path) -> str:
+    return read_text(path, MAX_BYTES) or ""
 
 
 def _children(data: Data | None) -> tuple[Data, ...]:
