@@ -143,7 +143,9 @@ CLOSED = [
 
 @pytest.mark.parametrize(("script", "expected"), CLOSED)
 @pytest.mark.parametrize(
-    "saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["lf", "crlf"]
+    "saved",
+    [str, lambda text: "\ufeff" + text.replace("\n", "\r\n"), lambda text: text.replace("\n", "\r")],
+    ids=["lf", "crlf", "cr"],
 )
 def test_shell(launches, script, expected, saved):
     assert [spelled(launch) for launch in launches(saved(script))] == expected

@@ -36,6 +36,7 @@ def environment(folder, version):
     [
         ("requirements.txt", "torchvision==0.1\nTorch[opt]==2.1.0+cu118  # why", "2.1.0", 2),
         ("requirements.txt", "\ufefftorch>=2,<2.4,!=2.1\r\n", ">=2,<2.4", 1),
+        ("requirements.txt", "# pins\rnumpy\rtorch==2.1.0\r", "2.1.0", 3),
         ("requirements.txt", "numpy\r\ntorch==2.1.0\r\n".encode("utf-16"), "2.1.0", 2),
         ("requirements.txt", "a==1 \\\n --hash=x\ntorch==2.1.0 \\\n  --hash=sha256:00\n", "2.1.0", 3),
         ("requirements.txt", "# a \\\ntorch==2.1.0 --index-url https://example.org", "2.1.0", 2),

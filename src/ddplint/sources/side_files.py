@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
 MAX_BYTES = 2_000_000
@@ -57,7 +58,7 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str | None:
     from json import detect_encoding
 
     data = read_bytes(path, limit)
-    return None if data is None else data.decode(detect_encoding(data), "replace").replace("\r\n", "\n")
+    return None if data is None else TextIOWrapper(BytesIO(data), detect_encoding(data), "replace").read()
 
 
 def normal(path: Path) -> Path:
