@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from benchmarks.timing import REPOSITORY, Cost, cost
 
 SECONDS_PER_GIGABYTE = 30
 MEGABYTES_OF_MEMORY = 200
-SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "samples" / "logs" / "cases"
+SAMPLES = REPOSITORY / "tests" / "samples" / "logs" / "cases"
 CRASH = (SAMPLES / "hf4" / "report_llama_sft.detail.log").read_bytes()
 PROGRESS = "".join(
     f"[rank{step % 8}]: \x1b[32mINFO\x1b[0m epoch 3, step {step}: loss={1 / step:.4f}, the gradient norm is "
@@ -27,18 +27,12 @@ SHAPES = {
 }
 
 
-def measure(log: Path) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak megabytes."""
-    command = [sys.executable, "-c", "from ddplint.cli import main; main()", "--output-format", "json"]
-    started = time.perf_counter()
-    with subprocess.Popen([*command, "--from-log", str(log)], stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        answer = json.load(process.stdout)["log"]
-        usage = os.wait4(process.pid, 0)[2]
+def measure(log: Path) -> Cost:
+    command = [sys.executable, "-m", "ddplint", "--output-format", "json", "--from-log", str(log)]
+    answer = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)["log"]
     if (answer["outcome"], answer["parameter_index"]) != ("ready-twice", 7):
         raise SystemExit(f"misread the log: {answer}")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak / 1e6
+    return cost(command, log.parent)
 
 
 def main() -> int:

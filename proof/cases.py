@@ -1,4 +1,4 @@
-"""Folders of labelled programs; tests/samples/cases/README.md describes them."""
+"""Folders of labelled programs; tests/samples/README.md describes them."""
 
 from __future__ import annotations
 
@@ -55,3 +55,9 @@ def load(cases: Path, environment: str) -> list[Case]:
         )
         for name, label in tomli.loads((source / "labels.toml").read_text(encoding="utf-8")).items()
     ]
+
+
+def every_case() -> list[tuple[Path, Case]]:
+    """The cases of all the folders of samples, each with its folder."""
+    folders = sorted(CASES.parent.iterdir())
+    return [(at, case) for at in folders for name in environments(at) for case in load(at, name)]

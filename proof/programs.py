@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-DDPLINT = (sys.executable, "-c", "from ddplint.cli import main; main()")
+DDPLINT = (sys.executable, "-m", "ddplint")
 
 
 @dataclass(frozen=True)

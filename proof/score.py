@@ -1,4 +1,4 @@
-"""Score ddplint on cases whose outcome is known (see tests/samples/cases/README.md).
+"""Score ddplint on cases whose outcome is known (see tests/samples/README.md).
 
 Each case is copied into an empty folder, with its environment's requirements.txt
 and a torchrun launcher, and linted there. Every shortfall gets a line; the totals come last.

@@ -17,6 +17,7 @@ from ddplint.findings import Finding, Fix, Label, SetArgument
 from ddplint.places import Problem, Span
 from ddplint.request import Analysis
 from ddplint.sources.python.files import read_lines
+from tests.linting import write_files
 
 REPOSITORY = Path(__file__).parent.parent
 RULES = {
@@ -101,14 +102,3 @@ class Project:
         """Each finding, as "path:line code"."""
         out = self.run("--output-format", "concise", *arguments).out
         return [" ".join(row) for row in re.findall(r"^(.*:\d+):\d+: \w+\[(\w+)\]", out, re.MULTILINE)]
-
-
-def write_files(root, files):
-    for name, content in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-
-
-@pytest.fixture(name="project")
-def project_fixture(tmp_path, monkeypatch, capsysbinary):
-    return Project(tmp_path, monkeypatch, capsysbinary)

@@ -2,16 +2,11 @@
 
 import pytest
 
-from proof.cases import CASES, environments, load
+from proof.cases import every_case
 from proof.programs import place
 from tests.linting import lint
 
-LABELLED = [
-    pytest.param(case, id=f"{folder.name}/{case}")
-    for folder in sorted(CASES.parent.iterdir())
-    for environment in environments(folder)
-    for case in load(folder, environment)
-]
+LABELLED = [pytest.param(case, id=f"{folder.name}/{case}") for folder, case in every_case()]
 
 
 @pytest.mark.parametrize("case", LABELLED)

@@ -243,13 +243,3 @@ REFUSED = {
         "not a readable notebook",
     ),
 }
-
-
-def lay_out(folder, files):
-    for name, content in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(content, PurePath):
-            path.symlink_to(content)
-        else:
-            path.write_bytes(content if isinstance(content, bytes) else content.encode())

@@ -16,11 +16,10 @@ from functools import cache
 from pathlib import Path
 
 from ddplint import cli
-from proof.cases import CASES, environments, load
-from tests.analysis.awkward import lay_out
+from proof.cases import every_case
 from tests.analysis.faulty import PROGRAM, after
 from tests.analysis.misuses import misuses
-from tests.linting import report
+from tests.linting import report, write_files
 
 ATOMS = """
 None True False 0 1 -1 2.5 1e999 1e999-1e999 10**30 1j '' 'a' '.' '\\0' '\\ud800' '--a' b'a' ... ()
@@ -93,8 +92,7 @@ NOISE = [
 
 @cache
 def programs():
-    folders = sorted(CASES.parent.iterdir())
-    return [case.program for at in folders for name in environments(at) for case in load(at, name)]
+    return [case.program for _, case in every_case()]
 
 
 class Grammar:
@@ -210,7 +208,7 @@ def mutated_notebook(rng):
 
 def lint_mutant(seed, folder):
     rng = random.Random(seed)
-    lay_out(
+    write_files(
         folder,
         rng.choice([*[mutated_program, misused_libraries] * 3, mutated_launcher, mutated_notebook])(rng),
     )

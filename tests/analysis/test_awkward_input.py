@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from ddplint.analysis import performing
-from tests.analysis.awkward import CUT_SHORT, PROJECTS, REFUSED, lay_out
+from tests.analysis.awkward import CUT_SHORT, PROJECTS, REFUSED
 from tests.analysis.faulty import PROGRAM, errors
-from tests.linting import report
+from tests.linting import report, write_files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
 HUNG_SECONDS = 60  # of processor time
@@ -27,7 +27,7 @@ def send_report(folder, pipe):
 
 def capped(folder, files):
     """The report and the notes, with a normal faulty file beside `files`."""
-    lay_out(folder, {**files, "normal.py": PROGRAM})
+    write_files(folder, {**files, "normal.py": PROGRAM})
     ours, theirs = multiprocessing.Pipe()
     process = multiprocessing.get_context("fork").Process(target=send_report, args=(folder, theirs))
     process.start()

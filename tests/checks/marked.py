@@ -1,12 +1,8 @@
 """Programs that carry their own expected findings, as `# expect: CODE` on each line."""
 
-import contextlib
-import io
-import os
 import re
 import textwrap
 
-from ddplint import cli
 from tests.linting import lint
 
 PATTERNS = "--select=DDP0"
@@ -32,17 +28,3 @@ def expected(files):
 
 def found(folder, files, *flags):
     return sorted((each["path"], each["line"], each["code"]) for each in lint(folder, files, *flags))
-
-
-def run(folder, *flags):
-    """All that the command prints."""
-    out, before = io.TextIOWrapper(io.BytesIO(), "utf-8"), os.getcwd()
-    os.chdir(folder)
-    try:
-        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(out):
-            status = cli.command.main(["--no-cache", "--jobs=1", *flags], standalone_mode=False)
-    finally:
-        os.chdir(before)
-    out.flush()
-    assert status in (0, 1)
-    return out.buffer.getvalue().decode()

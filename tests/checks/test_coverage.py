@@ -3,12 +3,11 @@
 import pytest
 
 from ddplint.checks.catalog import RULES
-from proof.cases import CASES, environments, load
+from proof.cases import every_case
 from proof.programs import place
 from tests.linting import lint
 
-FOLDERS = sorted(CASES.parent.iterdir())
-LABELLED = [case for folder in FOLDERS for name in environments(folder) for case in load(folder, name)]
+LABELLED = [case for _, case in every_case()]
 
 
 def test_every_prediction_is_borne_out_by_a_labelled_program(tmp_path):

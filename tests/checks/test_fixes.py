@@ -4,8 +4,7 @@ import textwrap
 
 import pytest
 
-from tests.checks.marked import run
-from tests.linting import LAUNCH, write
+from tests.linting import LAUNCH, printed, write
 
 HEAD = """\
 import torch
@@ -266,22 +265,22 @@ def laid_out(folder, text, pins=""):
 def test_safe_rewrites(name, tmp_path):
     text, pins = SAFE[name] if isinstance(SAFE[name], tuple) else (SAFE[name], "")
     script, before, after = laid_out(tmp_path, text, pins)
-    diff = run(tmp_path, "--diff")
+    diff = printed(tmp_path, "--diff")
     assert script.read_text() == before
-    run(tmp_path, "--fix")
+    printed(tmp_path, "--fix")
     assert script.read_text() == after
     added = [line[1:] for line in diff.splitlines() if line[:1] == "+" and line[:3] != "+++"]
     assert added == [line for line in after.splitlines() if line not in before.splitlines()]
-    run(tmp_path, "--fix", "--unsafe-fixes")
+    printed(tmp_path, "--fix", "--unsafe-fixes")
     assert script.read_text() == after
 
 
 @pytest.mark.parametrize("name", UNSAFE)
 def test_an_explicit_choice_takes_unsafe_fixes(name, tmp_path):
     script, before, after = laid_out(tmp_path, UNSAFE[name])
-    assert "--unsafe-fixes" in run(tmp_path, "--fix")
+    assert "--unsafe-fixes" in printed(tmp_path, "--fix")
     assert script.read_text() == before
-    assert "DDP00" not in run(tmp_path, "--fix", "--unsafe-fixes")
+    assert "DDP00" not in printed(tmp_path, "--fix", "--unsafe-fixes")
     assert script.read_text() == after
 
 
@@ -289,7 +288,7 @@ def test_an_explicit_choice_takes_unsafe_fixes(name, tmp_path):
 def test_declined_with_a_reason(name, tmp_path):
     text, words, pins = DECLINED[name]
     script, before, _ = laid_out(tmp_path, text, pins)
-    said = " ".join(run(tmp_path, "--fix", "--unsafe-fixes").split())
+    said = " ".join(printed(tmp_path, "--fix", "--unsafe-fixes").split())
     assert script.read_text() == before
     assert words in said.partition("fix:")[2]
 
@@ -297,7 +296,7 @@ def test_declined_with_a_reason(name, tmp_path):
 @pytest.mark.parametrize("name", UNTOUCHED)
 def test_left_alone(name, tmp_path):
     script, before, _ = laid_out(tmp_path, UNTOUCHED[name])
-    run(tmp_path, "--fix", "--unsafe-fixes")
+    printed(tmp_path, "--fix", "--unsafe-fixes")
     assert script.read_text() == before
 
 
@@ -310,7 +309,7 @@ def test_a_choice_of_function_in_another_file(tmp_path):
             from deepspeed.checkpointing import checkpoint
     """
     write(tmp_path, {"net.py": net, "compat.py": compat})
-    assert "DDP001" in run(tmp_path, "--fix")
+    assert "DDP001" in printed(tmp_path, "--fix")
     assert (tmp_path / "net.py").read_text() == net
 
 
@@ -331,6 +330,6 @@ def test_no_other_byte_changes(form, tmp_path):
     call = "('é', checkpoint(\n            self.block,  # é\n            self.stem(x),\n«|NEW»        ))[1]"
     before, after = sides(HEAD + failing(call.replace("NEW", "            use_reentrant=False,\n")))
     write(tmp_path, {"été 1/mon modèle.py": FORMS[form](before)})
-    assert "error[DDP101]" in run(tmp_path)
-    run(tmp_path, "--fix")
+    assert "error[DDP101]" in printed(tmp_path)
+    printed(tmp_path, "--fix")
     assert (tmp_path / "été 1/mon modèle.py").read_bytes() == FORMS[form](after)

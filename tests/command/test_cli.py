@@ -4,7 +4,7 @@ import os
 import pytest
 
 from ddplint import __version__
-from tests.front_end import FAILING, RISKY, project_fixture  # noqa: F401
+from tests.front_end import FAILING, RISKY
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from ddplint.codemods.writing import write_change
 from ddplint.places import Problem
-from tests.front_end import FIXED, RISKY, analyse, project_fixture  # noqa: F401
+from tests.front_end import FIXED, RISKY, analyse
 
 EXPLICIT = "y = checkpoint(f, x, use_reentrant=True)\n"
 

@@ -4,7 +4,7 @@ import pytest
 
 from ddplint.findings import Outcome
 from ddplint.request import Analysis
-from tests.front_end import RISKY, finding, project_fixture, span  # noqa: F401
+from tests.front_end import RISKY, finding, span
 
 CRASH = b"""\
 [rank0]: Traceback (most recent call last):

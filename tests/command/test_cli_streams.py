@@ -10,7 +10,8 @@ from contextlib import suppress
 import pytest
 
 from ddplint import __version__
-from tests.front_end import REPOSITORY, RISKY, write_files
+from tests.front_end import REPOSITORY, RISKY
+from tests.linting import write_files
 
 IMPORT_PATH = f"{REPOSITORY}{os.pathsep}{REPOSITORY / 'src'}"
 DRIVER = """

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.front_end import FAILING, RISKY, project_fixture  # noqa: F401
+from tests.front_end import FAILING, RISKY
 
 WARNING, ERROR = "a.py:1 DDP001", "a.py:2 DDP101"
 

@@ -7,7 +7,7 @@ from ddplint.command.selection import select_findings
 from ddplint.command.suppression import Suppressions
 from ddplint.findings import Label
 from ddplint.sources.lines import line_reader
-from tests.front_end import finding, project_fixture, span  # noqa: F401
+from tests.front_end import finding, span
 
 
 def shown(findings, **flags):

@@ -9,7 +9,7 @@ from ddplint.places import Problem
 from ddplint.report.escaping import printable
 from ddplint.report.formats import FORMATS, render
 from ddplint.report.record import Report
-from tests.front_end import finding, fix, project_fixture, span  # noqa: F401
+from tests.front_end import finding, fix, span
 
 pytestmark = pytest.mark.usefixtures("project")
 

@@ -1,6 +1,6 @@
 import runpy
 
-from tests.front_end import REPOSITORY, project_fixture  # noqa: F401
+from tests.front_end import REPOSITORY
 
 
 def test_pages_are_written_verified_and_pruned(project):

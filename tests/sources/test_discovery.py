@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from ddplint.sources.discovery import project_root, walk
-from tests.front_end import write_files
+from tests.linting import write_files
 
 
 def names(folder, **options):
