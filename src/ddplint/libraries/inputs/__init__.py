@@ -1,5 +1,14 @@
-"""The ways in which settings reach a script: files, trees of settings, signatures and processes."""
+"""How settings reach a script: arguments, files, trees of settings, signatures and processes."""
 
-from ddplint.libraries.inputs import files, overrides, processes, references, scripts, signatures, trees
+from ddplint.libraries.inputs import (
+    declared,
+    files,
+    overrides,
+    processes,
+    references,
+    scripts,
+    signatures,
+    trees,
+)
 
-__all__ = ["files", "overrides", "processes", "references", "scripts", "signatures", "trees"]
+__all__ = ["declared", "files", "overrides", "processes", "references", "scripts", "signatures", "trees"]

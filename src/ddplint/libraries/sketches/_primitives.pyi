@@ -144,6 +144,19 @@ def option(
     of a flag that takes a value make it false.
     """
 
+def declare_argument(parser: Any, /, *flags: str, **spec: Any) -> Any:
+    """`ArgumentParser.add_argument`. The result has an `Action`'s attributes, and the keywords as `spec`."""
+
+def arguments_named(arguments: Any, dest: str) -> list[Any]: ...
+def custom_arguments(arguments: Any, line: Any) -> list[Any]:
+    """Those that the line passes, and whose action is a class."""
+
+def count_words(arguments: Any, counts: dict[str, Any]) -> int:
+    """Note how many values each flag takes, and give the number of words that need no flag."""
+
+def fill_namespace(parser: Any, result: Any, line: Any, position: int) -> tuple[dict[str, Any], int]:
+    """Set each declared argument. Gives their values, and the position of the first bare word left."""
+
 def positional_option(position: int, default: Any, convert: Any = None, line: Any = None) -> Any: ...
 def command(names: Sequence[str], line: Any = None) -> str:
     """The subcommand that the launch names. Otherwise it may be any, and by default is one that trains."""
