@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from ddplint.engine.values import ABSENT, MOST_ARMS, Args, Arm, Choice, Kwargs, Stream, Value, choose, either
 from ddplint.sources.python.source import Source
 from ddplint.trace.events import Event, Trace
-from ddplint.trace.graph import Scope
+from ddplint.trace.graph import OUTERMOST
 from ddplint.trace.guards import DATA, FALSE, FLOW, RANK, REACH, TRUE, UNKNOWN, Guard, when
 from ddplint.trace.site import Site
 
 E = TypeVar("E", bound=Event)
+T = TypeVar("T")
 
 _DEEPEST_TEST = 5  # atoms, beyond those of the path
 EXACT_RUN = 6_000  # steps, within which no shortcut is taken
@@ -76,7 +77,7 @@ class Context(ABC):
         self.rank_test: Site | None = None
         self.calls_choice: ast.AST | None = None  # the running call, if it has several possible callees
         self.calls_partial: tuple[ast.AST, Site] | None = None  # the running call, and its `partial`
-        self.scope = Scope()
+        self.scope = OUTERMOST
         self.building: tuple[Site, ...] = ()  # the calls of the modules' constructors that are running
         self.grad_enabled = TRUE
         self.loops: list[Loop] = []
@@ -131,7 +132,7 @@ class Context(ABC):
 
     @property
     def site(self) -> Site:
-        return Site(self.source, self.node)
+        return tuple.__new__(Site, (self.source, self.node))  # a named tuple's own constructor is slow
 
     @property
     def tracking(self) -> Guard:
@@ -174,13 +175,18 @@ class Context(ABC):
         if type(value) is not Choice:
             return value
         live = self.live
+        if value.narrowed_by is live:
+            return value.narrowed
         arms = [arm for arm in value.arms if arm[1] is not ABSENT and live & arm[0] is not FALSE]
         if len(arms) <= 1:
-            return arms[0][1] if arms else ABSENT
-        # The result is remembered so that two tests of one variable agree.
-        if value.merged is None or value.merged[0] != arms:
-            value.merged = arms, self._compact(arms)
-        return value.merged[1]
+            narrowed = arms[0][1] if arms else ABSENT
+        else:
+            # The result is remembered so that two tests of one variable agree.
+            if value.merged is None or value.merged[0] != arms:
+                value.merged = arms, self._compact(arms)
+            narrowed = value.merged[1]
+        value.narrowed_by, value.narrowed = live, narrowed
+        return narrowed
 
     def _compact(self, arms: list[Arm]) -> Value:
         if len(arms) > MOST_ARMS:
@@ -204,53 +210,52 @@ class Context(ABC):
             old = either(absent[0][0], ABSENT, present) if absent else present
         return either(live, new, old)
 
-    def arms(self, value: Value) -> Iterator[Value]:
+    def arms(self, value: Value) -> Iterable[Value]:
         """Each thing that a value may be, with the path narrowed to it meanwhile."""
-        if type(value) is not Choice:
-            yield value
-            return
+        return (arm for _, arm in self._paths(value.arms)) if type(value) is Choice else (value,)
+
+    def _paths(self, arms: Iterable[tuple[Guard, T]]) -> Iterator[tuple[Guard, T]]:
         entry, left = self.live, FALSE
-        for guard, arm in value.arms:
-            self.live = path = entry & guard
-            if path is not FALSE and arm is not ABSENT:
-                self.spend()
+        for arm in arms:
+            self.live = path = entry & arm[0]
+            if path is not FALSE and arm[1] is not ABSENT:
+                self.steps += 1
                 yield arm
                 if self.live is not path:
                     left |= path & ~self.live
-        self.live = entry & ~left
+        self.live = entry if left is FALSE else entry & ~left
+        if self.steps > self.budget:
+            raise OutOfBudgetError
 
     def each(self, value: Value, action: Callable[[Any], Value]) -> Value:
         if type(value) is not Choice:
             return action(value)
-        guards = {arm: guard for guard, arm in value.arms}
-        return self.settle([(guards[arm], action(arm)) for arm in self.arms(value)])
+        return self.settle([(guard, action(arm)) for guard, arm in self._paths(value.arms)])
 
     def test_each(self, value: Value, test: Callable[[Any], Guard]) -> Guard:
         if type(value) is not Choice:
             return test(value)
-        guards = {arm: guard for guard, arm in value.arms}
         result, outcomes = FALSE, set()
-        for arm in self.arms(value):
+        for guard, arm in self._paths(value.arms):
             outcome = test(arm)
             outcomes.add(outcome)
-            result |= guards[arm] & outcome
+            result |= guard & outcome
         return outcomes.pop() if len(outcomes) == 1 else result
 
     def settle(self, arms: list[Arm]) -> Value:
         """The value of an expression that came out differently on several paths."""
-        value = self.narrow(choose(arms))
+        value = self.narrow(arms[0][1] if len(arms) == 1 and type(arms[0][1]) is not Choice else choose(arms))
         return self.unknown() if value is ABSENT else value
 
     def branch(self, guard: Guard, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
         if guard is TRUE or guard is FALSE:
             return then() if guard is TRUE else otherwise()
-        first, second = Value(), Value()
-        return self.each(either(guard, first, second), lambda arm: then() if arm is first else otherwise())
+        ways = self._paths(((guard, then), (~guard, otherwise)))
+        return self.settle([(taken, action()) for taken, action in ways])
 
-    def under(self, guard: Guard) -> Iterator[None]:
+    def under(self, guard: Guard) -> Iterable[object]:
         """Run a `for` body once, if `guard` can hold, with the path narrowed to it."""
-        for _ in self.arms(Choice([(guard, Value())])):
-            yield
+        return self._paths(((guard, None),))
 
     def pull(self, stream: Stream, guard: Guard = TRUE) -> Arm | None:
         """The next element of a stream, which may run the user's generator."""

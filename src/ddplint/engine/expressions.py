@@ -18,6 +18,7 @@ from ddplint.engine.values import (
     ABSENT,
     NONE,
     OPEN_KEYWORDS,
+    Args,
     Choice,
     Const,
     Kwargs,
@@ -41,6 +42,9 @@ Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
 def evaluate(cx: Machine, node: ast.expr, frame: Frame) -> Value:
+    if type(node) is ast.Name:
+        local = frame.variables.get(node.id)
+        return cx.load(node.id, frame) if local is None or local.is_stored_form else local
     return _EVALUATORS.get(type(node), _other)(cx, node, frame)
 
 
@@ -66,6 +70,8 @@ def test(cx: Machine, node: ast.expr, frame: Frame) -> Guard:
         return ~test(cx, node.operand, frame)
     value = evaluate(cx, node, frame)
     at(cx, node, frame)
+    if type(value) is Const:
+        return TRUE if value.value else FALSE
     return TRUE if _is_given_input(node, value, frame) else cx.simplified(value.truth(cx))
 
 
@@ -100,7 +106,10 @@ def _unpack(cx: Machine, targets: Sequence[ast.expr], whole: Value, frame: Frame
     if isinstance(whole, Seq) and whole.exact and star == len(targets):
         # Unpacking fails unless the lengths agree, so elements that may have been left out are there.
         items = [item for stored in whole.items if (item := cx.narrow(stored)) is not ABSENT]
-        whole = Seq(tuple, items) if len(items) == len(targets) else whole
+        if len(items) == len(targets):
+            for target, item in zip(targets, items, strict=True):
+                assign(cx, target, item, frame)
+            return
     for position, target in enumerate(targets):
         if type(target) is ast.Starred:
             rest = slice(star, star + 1 - len(targets) or None)
@@ -146,29 +155,45 @@ def _call(cx: Machine, node: ast.Call, frame: Frame) -> Value:
     if type(callee) is ast.Name and not node.args and callee.id in ("super", "locals", "globals"):
         return _introspect(cx, callee.id, frame)
     target = evaluate(cx, callee.value if type(callee) is ast.Attribute else callee, frame)
+    for argument in node.args:
+        if type(argument) is ast.Starred:
+            return _call_with_stars(cx, node, target, frame)
+    args = [evaluate(cx, argument, frame) for argument in node.args] if node.args else []
+    return _invoke(cx, node, target, args, _keywords(cx, node, frame) if node.keywords else {}, frame)
+
+
+def _call_with_stars(cx: Machine, node: ast.Call, target: Value, frame: Frame) -> Value:
+    packed, kwargs = _display(cx, node.args, tuple, frame, spreads=True), _keywords(cx, node, frame)
+
+    def invoke(indices: list[int]) -> Value:
+        return _invoke(cx, node, target, [cx.narrow(packed.items[index]) for index in indices], kwargs, frame)
+
+    return packed.by_position(cx, invoke)
+
+
+def _invoke(cx: Machine, node: ast.Call, target: Value, args: Args, kwargs: Kwargs, frame: Frame) -> Value:
+    cx.spend()
+    if frame.source is not None:
+        cx.node = node
+    if type(node.func) is ast.Attribute:
+        return target.call_method(cx, node.func.attr, args, kwargs)
+    return target.call(cx, args, kwargs)
+
+
+def _keywords(cx: Machine, node: ast.Call, frame: Frame) -> Kwargs:
     kwargs: Kwargs = {}
-    starred = any(type(argument) is ast.Starred for argument in node.args)
-    packed = _display(cx, node.args, tuple, frame, spreads=True) if starred else None
-    args = [] if packed else [evaluate(cx, argument, frame) for argument in node.args]
     for keyword in node.keywords:
         if keyword.arg is None:
             _spread_keywords(cx, evaluate(cx, keyword.value, frame), kwargs)
         else:
             kwargs[keyword.arg] = _held(cx, keyword.value, node, frame)
-
-    def invoke(args: list[Value]) -> Value:
-        cx.spend()
-        at(cx, node, frame)
-        if type(callee) is ast.Attribute:
-            return target.call_method(cx, callee.attr, args, kwargs)
-        return target.call(cx, args, kwargs)
-
-    if packed is None:
-        return invoke(args)
-    return packed.by_position(cx, lambda indices: invoke([cx.narrow(packed.items[at]) for at in indices]))
+    return kwargs
 
 
 def _spread_keywords(cx: Machine, mapping: Value, kwargs: Kwargs) -> None:
+    if type(mapping) is Dict and mapping.exact and not any(v.is_stored_form for v in mapping.parts()):
+        kwargs.update((k, v) for k, v in mapping.entries.items() if isinstance(k, str) and v is not ABSENT)
+        return
     merged = Dict(cx.live)
     for arm in cx.arms(mapping):
         if isinstance(arm, Unknown) or as_dict(cx, arm) is None:
@@ -281,23 +306,25 @@ def _boolean(cx: Machine, node: ast.BoolOp, frame: Frame, position: int = 0) -> 
 
 
 def _comparison(cx: Machine, node: ast.Compare, frame: Frame) -> Value:
-    left, outcomes = evaluate(cx, node.left, frame), []
-    for operator, operand in zip(node.ops, node.comparators, strict=True):
-        right, kind = evaluate(cx, operand, frame), type(operator)
+    left, result = evaluate(cx, node.left, frame), None
+    for position, operand in enumerate(node.comparators):
+        right = evaluate(cx, operand, frame)
         at(cx, node, frame)
-        if kind in OPERATORS:
-            outcomes.append(compare(cx, OPERATORS[kind], left, right))
-        elif kind in (ast.Is, ast.IsNot):
-            same = identical(cx, left, right, inverted=kind is ast.IsNot)
-            outcomes.append(boolean(same if kind is ast.Is else ~same))
-        else:
-            inside = right.contains(cx, left)
-            outcomes.append(boolean(inside if kind is ast.In else ~inside))
-        left = right
-    result = outcomes[0]
-    for outcome in outcomes[1:]:
-        result = boolean(result.truth(cx) & outcome.truth(cx))
+        outcome = _compared(cx, type(node.ops[position]), left, right)
+        left, result = right, outcome if result is None else boolean(result.truth(cx) & outcome.truth(cx))
+    assert result is not None
     return result
+
+
+def _compared(cx: Machine, kind: type, left: Value, right: Value) -> Value:
+    if kind is ast.Is:
+        return boolean(identical(cx, left, right))
+    if kind is ast.IsNot:
+        return boolean(~identical(cx, left, right, inverted=True))
+    if kind in OPERATORS:
+        return compare(cx, OPERATORS[kind], left, right)
+    inside = right.contains(cx, left)
+    return boolean(inside if kind is ast.In else ~inside)
 
 
 def _conditional(cx: Machine, node: ast.IfExp, frame: Frame) -> Value:
@@ -352,7 +379,6 @@ def _other(cx: Machine, node: ast.expr, frame: Frame) -> Value:
 
 
 _EVALUATORS: dict[type, Callable[[Machine, Any, Frame], Value]] = {
-    ast.Name: lambda cx, node, frame: cx.load(node.id, frame),
     ast.Constant: _constant,
     ast.Attribute: _attribute,
     ast.Call: _call,

@@ -87,6 +87,8 @@ def _is_too_large(cx: Context, plain: object) -> bool:
 
 
 def to_value(cx: Context, plain: object) -> Value:
+    if isinstance(plain, bool | float):
+        return Const(plain)
     if isinstance(plain, _PLAIN):
         return Unknown() if _is_too_large(cx, plain) else Const(plain)
     if isinstance(plain, range):

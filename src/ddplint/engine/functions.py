@@ -96,6 +96,9 @@ class Function(Value):
         signature = self.definition.args
         positional = signature.posonlyargs + signature.args if signature.posonlyargs else signature.args
         bound = {parameter.arg: value for parameter, value in zip(positional, args, strict=False)}
+        takes_more = signature.vararg or signature.kwonlyargs or signature.kwarg
+        if len(args) == len(positional) and not takes_more:
+            return bound
         spread = next((value for value in args if type(value) is Spread), None)
         if signature.vararg:
             rest = list(args[len(positional) :]) or ([spread] if spread else [])
@@ -105,7 +108,7 @@ class Function(Value):
         for parameter in (*positional[len(args) :], *signature.kwonlyargs):
             name = parameter.arg
             given = unmatched.pop(name, ABSENT) if kwargs else ABSENT
-            if given is not ABSENT and presence(given) is TRUE:
+            if given is not ABSENT and (type(given) is not Choice or presence(given) is TRUE):
                 bound[name] = given
                 continue
             default = self.defaults.get(name)
@@ -113,7 +116,7 @@ class Function(Value):
                 default = _keyword_from(cx, open_keywords, parameter, default)
             elif default is None:
                 default = cx.derive([spread]) if spread else cx.unknown()
-            bound[name] = either(presence(given), given, default)
+            bound[name] = default if given is ABSENT else either(presence(given), given, default)
         if signature.kwarg:
             extra = bound[signature.kwarg.arg] = Dict.of(unmatched.items(), cx.live)
             if extra.entries.pop(OPEN_KEYWORDS, None) is not None and open_keywords is not None:
@@ -194,7 +197,7 @@ class Method(Value):
         if type(self.function) is Function and scope.module is not self.receiver:
             is_model = getattr(self.receiver, "is_model", False)
             if is_model and self.function.name != "__init__":
-                cx.scope = scope._replace(module=self.receiver, call=cx.site, outer=scope)
+                cx.scope = scope.entering(self.receiver, cx.site)
         result = self.function.call(cx, [self.receiver, *args], kwargs)
         cx.scope = scope
         return result

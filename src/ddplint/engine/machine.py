@@ -13,7 +13,7 @@ from ddplint.engine.functions import Definition, Frame, Function
 from ddplint.engine.modules import resolved
 from ddplint.engine.values import ABSENT, Args, Arm, Value
 from ddplint.sources.python.source import Source
-from ddplint.trace.graph import Scope
+from ddplint.trace.graph import OUTERMOST
 from ddplint.trace.guards import FALSE, TRUE, UNKNOWN, Guard
 from ddplint.trace.site import Site
 
@@ -37,6 +37,7 @@ class Machine(Context):
         # When one function is read by itself: it, and the functions defined while it runs.
         self.surveyed: list[Function] | None = None
         self._missing: dict[str, Guard] = {}
+        self._builtins: dict[str, Value | None] = {}
 
     @abstractmethod
     def run_import(self, node: ast.Import | ast.ImportFrom, frame: Frame) -> None: ...
@@ -93,7 +94,7 @@ class Machine(Context):
         """Run a module's code, whose results outlive the path that first needed them."""
         saved = self.live, self.loops, self.handlers, self.source, self.node, self.scope, self.grad_enabled
         watchers = self.surveyed, self.on_mutation, self.pulling
-        self.live, self.loops, self.handlers, self.scope, self.grad_enabled = TRUE, [], [], Scope(), TRUE
+        self.live, self.loops, self.handlers, self.scope, self.grad_enabled = TRUE, [], [], OUTERMOST, TRUE
         self.surveyed = self.on_mutation = self.pulling = None
         result = action()
         self.live, self.loops, self.handlers, self.source, self.node, self.scope, self.grad_enabled = saved
@@ -117,10 +118,13 @@ class Machine(Context):
                     return value
             scope = scope.outer
         module = frame.module
-        if found := module.find(self, name):
+        if found := module.find(self, name) if module.starred else None:
             return found  # type: ignore[no-any-return]
-        if self.library.models(f"builtins.{name}"):
-            return self.library.resolve(self, f"builtins.{name}")
+        if name not in self._builtins:
+            dotted = f"builtins.{name}"
+            self._builtins[name] = self.library.resolve(self, dotted) if self.library.models(dotted) else None
+        if found := self._builtins[name]:
+            return found
         return module.frame.variables.setdefault(f"<{name}>", self.unknown())  # type: ignore[no-any-return]
 
     def store(self, name: str, value: Value, frame: Frame) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from ddplint.engine.context import Context
 from ddplint.engine.functions import Frame
 from ddplint.engine.unknowns import Unknown
-from ddplint.engine.values import ABSENT, NONE, Args, Const, Kwargs, Value
+from ddplint.engine.values import ABSENT, NONE, Args, Choice, Const, Kwargs, Value
 from ddplint.sources.python.source import Source
 from ddplint.trace.guards import TRUE, Guard, certain
 
@@ -33,11 +33,13 @@ class Deferred(Value):
 
 def resolved(cx: Context, stored: Value) -> Value:
     """A variable's value on the current path, or ABSENT."""
-    value = cx.narrow(stored)
+    value = cx.narrow(stored) if type(stored) is Choice else stored
     if type(value) is Deferred:
         return cx.narrow(value.get())
-    if any(type(part) is Deferred for _, part in getattr(value, "arms", ())):
-        return cx.each(value, lambda arm: arm.get() if type(arm) is Deferred else arm)
+    if type(value) is Choice:
+        for _, part in value.arms:
+            if type(part) is Deferred:
+                return cx.each(value, lambda arm: arm.get() if type(arm) is Deferred else arm)
     return value
 
 

@@ -48,7 +48,7 @@ class Class(Value):
 
     def find(self, name: str, after: Value | None = None) -> Value | None:
         ancestry = self.ancestry
-        if after in ancestry:
+        if after is not None and after in ancestry:
             ancestry = ancestry[ancestry.index(after) + 1 :]
         for ancestor in ancestry:
             member = ancestor.members.get(name)

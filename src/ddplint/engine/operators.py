@@ -11,7 +11,7 @@ from ddplint.engine.context import Context
 from ddplint.engine.folding import LARGEST_BITS, LONGEST_TEXT, is_modest_filling, is_modest_format, to_value
 from ddplint.engine.objects import Instance
 from ddplint.engine.unknowns import Unknown, derive, detached
-from ddplint.engine.values import SOME, Choice, Const, Value, boolean, either, integer_of, is_none
+from ddplint.engine.values import NO, SOME, YES, Choice, Const, Value, boolean, either, integer_of, is_none
 from ddplint.trace.guards import FALSE, TRUE, Guard, all_of, certain
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq"}
@@ -140,6 +140,8 @@ def unary(cx: Context, name: str, value: Value) -> Value:
 
 
 def identical(cx: Context, left: Value, right: Value, inverted: bool = False) -> Guard:
+    if type(left) is Const and type(right) is Const and right.value is None:
+        return TRUE if left.value is None else FALSE
     if type(left) is Choice:
         return cx.test_each(left, lambda arm: identical(cx, arm, cx.narrow(right), inverted))
     if type(right) is Choice or (isinstance(right, Unknown) and not isinstance(left, Unknown)):
@@ -166,6 +168,8 @@ def compare(cx: Context, name: str, left: Value, right: Value, depth: int = 0) -
         for index, bound in ((left, right), (right, left)):
             if isinstance(index, Index) and index.offset is not None and type(bound.value) in (int, float):
                 index.loop.thresholds.add(bound.value - index.offset)
+        if name == "eq":
+            return YES if left.value == right.value else NO
         return cx.fold(getattr(operator, name), [left, right])
     if type(left) is Choice:
         return cx.each(left, lambda arm: compare(cx, name, arm, cx.narrow(right)))

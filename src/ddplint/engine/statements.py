@@ -29,7 +29,8 @@ def run_block(cx: Machine, block: Sequence[ast.stmt], frame: Frame) -> Items:
             return
         cx.spend()
         if frame.source is not None:
-            cx.source, cx.node = frame.source, node
+            cx.source = frame.source
+            cx.node = node
         kind = type(node)
         if (kind is ast.Expr or kind is ast.Assign) and type(node.value) in _YIELDS:  # type: ignore[attr-defined]
             yield from _yield(cx, node, frame)
@@ -91,7 +92,8 @@ def _if(cx: Machine, node: ast.If, frame: Frame) -> Items:
             guard = guard.for_some(_UNSEEN)
     taken, other = entry & guard, entry & ~guard
     if taken is FALSE or other is FALSE:
-        yield from run_block(cx, node.orelse if taken is FALSE else node.body, frame)
+        if block := node.orelse if taken is FALSE else node.body:
+            yield from run_block(cx, block, frame)
         return
     outer_test = cx.rank_test
     if guard.kinds & (RANK | DATA) and frame.source is not None:
@@ -228,7 +230,7 @@ def _raise(cx: Machine, node: ast.Raise, frame: Frame) -> None:
 def _return(cx: Machine, node: ast.Return, frame: Frame) -> None:
     value = evaluate(cx, node.value, frame) if node.value else NONE
     frame.returns.append((cx.live, value))
-    frame.entry &= ~cx.live
+    frame.entry = FALSE if frame.entry is cx.live else frame.entry & ~cx.live
     cx.live = FALSE
 
 

@@ -248,10 +248,12 @@ def operation(cx: Context, edges: Iterable[Edge], enabled: Guard) -> Node | None
     inputs: dict[Node, Guard] = {}
     needs_grad = FALSE
     for guard, node in edges:
-        guard &= enabled
+        if enabled is not TRUE:
+            guard &= enabled
         if guard is not FALSE:
-            inputs[node] = inputs.get(node, FALSE) | guard
-            needs_grad |= guard if type(node) is Weight else guard & node.needs_grad
+            inputs[node] = inputs[node] | guard if node in inputs else guard
+            if needs_grad is not TRUE:
+                needs_grad |= guard if type(node) is Weight else guard & node.needs_grad
     if not inputs:
         return None
     if len(inputs) == 1:
@@ -271,7 +273,14 @@ def guarded_unknowns(
 ) -> list[tuple[Guard, Unknown]]:
     """The unknowns in some operands, through containers and choices."""
     found: list[tuple[Guard, Unknown]] = []
-    pending = [(guard, value) for value in values]
+    pending: list[Arm] = []
+    for value in values:
+        if isinstance(value, Unknown) and not pending:
+            found.append((guard, value))
+        elif type(value) is not Const:
+            pending.append((guard, value))
+    if not pending:
+        return found
     seen = set()
     for item in pending:
         guard, value = item
@@ -292,8 +301,10 @@ def derive(cx: Context, operands: Args, extra: Iterable[Edge] = (), through: Gua
     result = Unknown()
     edges, spread = list(extra), SAME
     for guard, operand in guarded_unknowns(cx, operands, through):
-        if edge := edge_of(cx, operand, guard):
-            edges.append(edge)
+        if operand.leaf is not None:
+            edges.append(use(cx, operand.leaf, guard))
+        elif operand.node is not None:
+            edges.append((guard, operand.node))
         if operand.spread > spread:
             spread = operand.spread
         if operand.is_tensor:
@@ -316,8 +327,9 @@ def detached(cx: Context, operands: Args) -> Unknown:
     enabled, cx.grad_enabled = cx.grad_enabled, FALSE
     uses = len(cx.trace.uses)
     result = derive(cx, operands)
-    result.carries |= {use.weight for use in cx.trace.uses[uses:]}
-    del cx.trace.uses[uses:]
+    if len(cx.trace.uses) > uses:
+        result.carries |= {use.weight for use in cx.trace.uses[uses:]}
+        del cx.trace.uses[uses:]
     cx.grad_enabled, result.foreign = enabled, False
     return result
 

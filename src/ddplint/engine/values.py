@@ -157,15 +157,21 @@ class Numbered(Stream):
 class Choice(Value):
     """One of several values, depending on conditions that exclude each other."""
 
-    __slots__ = ("arms", "merged")
+    __slots__ = ("arms", "merged", "narrowed", "narrowed_by")
 
     is_stored_form = True
+    narrowed: Value
 
     def __init__(self, arms: Sequence[Arm]) -> None:
         self.arms = arms
+        self.narrowed_by: Guard | None = None  # the path that last read it
         self.merged: tuple[Sequence[Arm], Value] | None = None
 
     def truth(self, cx: Context) -> Guard:
+        if len(self.arms) == 2 and self.arms[0][1] is YES and self.arms[1][1] is NO:
+            (on, _), (off, _) = self.arms
+            if cx.live & on is not FALSE and cx.live & off is not FALSE:
+                return on
         return cx.test_each(self, lambda value: value.truth(cx))
 
     def attribute(self, cx: Context, name: str) -> Value:
@@ -249,7 +255,7 @@ def choose(arms: Iterable[Arm]) -> Value:
     joined: dict[object, Arm] = {}
     for outer, outer_value in arms:
         for inner, value in outer_value.arms if type(outer_value) is Choice else ((TRUE, outer_value),):
-            guard = outer & inner
+            guard = outer if inner is TRUE else outer & inner
             if guard is FALSE:
                 continue
             key = (type(value.value), repr(value.value)) if isinstance(value, Const) else value

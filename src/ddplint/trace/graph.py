@@ -51,6 +51,12 @@ class Scope(NamedTuple):
     call: Site | None = None  # where that method was called
     outer: Scope | None = None  # the scope of that call
 
+    def entering(self, module: object, call: Site) -> Scope:
+        return tuple.__new__(Scope, (self.region, self.hidden_by, self.forward, module, call, self))
+
+
+OUTERMOST = Scope()
+
 
 class Node:
     """An operation. Autograd runs later ones first."""
@@ -84,7 +90,7 @@ class Weight(Node):
     )
 
     def __init__(self, needs_grad: Guard, exists: Guard, site: Site) -> None:
-        super().__init__((), needs_grad, site, Scope())
+        super().__init__((), needs_grad, site, OUTERMOST)
         self.exists = exists
         self.made_in: tuple[Site, ...] = ()  # the calls that built the modules around it, outermost first
         self.opaque = False  # stands for all the parameters, if any, of a module that can't be seen

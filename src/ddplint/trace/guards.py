@@ -6,7 +6,7 @@ Equal conditions are the same object, so `guard is FALSE` asks "is this impossib
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ddplint.places import Span
 from ddplint.trace.site import Site
@@ -23,6 +23,7 @@ REACH = 128  # unknown code uses the parameters that it was handed
 
 OPERATION_LIMIT = 120_000
 _AUDIT_EVERY = 256  # operations
+_NUMBERS = 30_000_001  # more than a run has guards, and odd so that pairs hash apart
 
 
 class TooComplexError(Exception):
@@ -43,8 +44,6 @@ class Atom:
     default: bool = False
     set_at: Span | None = None  # the launcher word or configuration entry that gives the default
     pinned: bool = False  # a launch gives the value, so no other is considered
-    nodes: dict[tuple[Guard, Guard], Guard] = field(default_factory=dict)
-    conjunctions: dict[tuple[Guard, Guard], Guard] = field(default_factory=dict)
 
     def clause(self, value: bool) -> str:
         if self.clauses:
@@ -61,7 +60,11 @@ class Logic:
     def __init__(self) -> None:
         self.operations = 0
         self.audit: Callable[[], None] | None = None  # may raise, to stop the work early
-        self._count = 0
+        self.atoms = 0
+        # Keyed by guards' numbers, since tuples of them would be most of a run's garbage.
+        self.nodes: dict[int, Guard] = {}
+        self.conjunctions: dict[int, Guard] = {}
+        self.disjunctions: dict[int, Guard] = {}
 
     def check(self) -> None:
         if self.operations > OPERATION_LIMIT:
@@ -70,22 +73,21 @@ class Logic:
             self.audit()
 
     def atom(self, kind: int) -> Atom:
-        self._count += 1
-        return Atom(self, kind, self._count)
+        self.atoms += 1
+        return Atom(self, kind, self.atoms)
 
 
 class Guard:
-    __slots__ = ("_negation", "atom", "depth", "high", "kinds", "low", "order")
+    __slots__ = ("_negation", "atom", "depth", "high", "kinds", "low", "number", "order")
 
     atom: Atom
     low: Guard
     high: Guard
-
-    def __init__(self) -> None:
-        self.order = 0  # later atoms are nearer the root, which makes narrowing a path cheap
-        self.kinds = 0
-        self.depth = 0  # the most atoms that it takes to decide it
-        self._negation: Guard | None = None
+    order: int  # later atoms are nearer the root, which makes narrowing a path cheap
+    kinds: int
+    depth: int  # the most atoms that it takes to decide it
+    number: int
+    _negation: Guard | None
 
     def __bool__(self) -> bool:
         """Whether the condition can hold."""
@@ -104,15 +106,21 @@ class Guard:
             return self
         if self is FALSE or other is FALSE or self._negation is other:
             return FALSE
-        top, rest = (self, other) if self.order >= other.order else (other, self)
-        atom = top.atom
-        result = atom.conjunctions.get((top, rest))
+        if self.number < other.number:
+            self, other = other, self
+        logic, key = self.atom.logic, self.number * _NUMBERS + other.number
+        result = logic.conjunctions.get(key)
         if result is None:
-            atom.logic.operations += 1
-            if not atom.logic.operations % _AUDIT_EVERY:
-                atom.logic.check()
-            low, high = (rest.low, rest.high) if rest.order == top.order else (rest, rest)
-            result = atom.conjunctions[top, rest] = _node(atom, top.low & low, top.high & high)
+            logic.operations += 1
+            if not logic.operations % _AUDIT_EVERY:
+                logic.check()
+            if self.order > other.order:
+                result = _node(self.atom, self.low & other, self.high & other)
+            elif self.order < other.order:
+                result = _node(other.atom, self & other.low, self & other.high)
+            else:
+                result = _node(self.atom, self.low & other.low, self.high & other.high)
+            logic.conjunctions[key] = result
         return result
 
     def __or__(self, other: Guard) -> Guard:
@@ -120,10 +128,27 @@ class Guard:
             return other
         if other is FALSE:
             return self
-        return ~(~self & ~other)
+        if self is TRUE or other is TRUE or self._negation is other:
+            return TRUE
+        if self.number < other.number:
+            self, other = other, self
+        logic, key = self.atom.logic, self.number * _NUMBERS + other.number
+        result = logic.disjunctions.get(key)
+        if result is None:
+            logic.operations += 1
+            if not logic.operations % _AUDIT_EVERY:
+                logic.check()
+            if self.order > other.order:
+                result = _node(self.atom, self.low | other, self.high | other)
+            elif self.order < other.order:
+                result = _node(other.atom, self | other.low, self | other.high)
+            else:
+                result = _node(self.atom, self.low | other.low, self.high | other.high)
+            logic.disjunctions[key] = result
+        return result
 
     def implies(self, other: Guard) -> bool:
-        return self & ~other is FALSE
+        return self is other or other is TRUE or self & ~other is FALSE
 
     def select(self, then: Guard, otherwise: Guard) -> Guard:
         return then if self is TRUE else (self & then) | (~self & otherwise)
@@ -176,19 +201,27 @@ class Guard:
         return done[self]
 
 
-TRUE, FALSE = Guard(), Guard()
+def _constant(number: int) -> Guard:
+    guard = Guard()
+    guard.number, guard.order, guard.kinds, guard.depth = number, 0, 0, 0
+    return guard
+
+
+FALSE, TRUE = _constant(0), _constant(1)
 TRUE._negation, FALSE._negation = FALSE, TRUE
 
 
 def _node(atom: Atom, low: Guard, high: Guard) -> Guard:
     if low is high:
         return low
-    guard = atom.nodes.get((low, high))
+    nodes, key = atom.logic.nodes, (atom.order * _NUMBERS + low.number) * _NUMBERS + high.number
+    guard = nodes.get(key)
     if guard is None:
-        guard = atom.nodes[low, high] = Guard()
+        guard = nodes[key] = Guard()
         guard.atom, guard.low, guard.high = atom, low, high
         guard.order, guard.kinds = atom.order, atom.kind | low.kinds | high.kinds
         guard.depth = 1 + (low.depth if low.depth > high.depth else high.depth)
+        guard.number, guard._negation = len(nodes) + 1, None
     return guard
 
 

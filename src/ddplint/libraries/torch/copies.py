@@ -77,7 +77,7 @@ class Copy(Unknown):
         if result is None or self.hidden is None:
             return super().call(cx, args, kwargs)
         scope = cx.scope
-        cx.scope = scope._replace(module=self, call=cx.site, outer=scope)
+        cx.scope = scope.entering(self, cx.site)
         # A block surely uses its first input, and may use the rest.
         operands = [*args, *kwargs.values()]
         others = [(guard & cx.reaches, value) for guard, value in guarded_unknowns(cx, operands[1:])]

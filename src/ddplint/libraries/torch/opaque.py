@@ -45,7 +45,7 @@ def call(cx: Context, module: Unknown, args: Args, kwargs: Kwargs) -> Value | No
         return None
     setting = _checkpointing(module)
     scope = cx.scope
-    cx.scope = scope._replace(module=module, call=cx.site, outer=scope)
+    cx.scope = scope.entering(module, cx.site)
     result = _run(cx, module, operands)
     for each in cx.arms(setting) if setting else ():
         if isinstance(each, Checkpointing):
