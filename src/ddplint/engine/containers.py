@@ -143,6 +143,7 @@ class Seq(Container):
         def put(position: int | None, indices: list[int]) -> Value:
             if position is not None and -len(indices) <= position < len(indices):
                 index = indices[position]
+                cx.changes.append(self.serial)
                 self.items[index] = cx.stored(value, self.items[index], self.born)
             else:
                 self.exact = False
@@ -265,6 +266,7 @@ class Dict(Container):
         for each_key in cx.arms(key):
             plain = key_of(each_key)
             if plain in self.entries:
+                cx.changes.append(self.serial)
                 self.entries[plain] = cx.stored(ABSENT, self.entries[plain], self.born)
 
     def update(self, cx: Context, other: Value) -> None:

@@ -38,6 +38,9 @@ class Library(Protocol):
     def summary(self, cx: Context, definition: Any) -> Value | None:
         """The result of a user's function that isn't worth reading."""
 
+    def written_by_idle_call(self, cx: Context, function: Any, args: Args) -> frozenset[str] | None:
+        """The attributes and keys that a call may set, or None if it could bear on training."""
+
     def method_of(self, value: Value, name: str) -> Value | None:
         """A bound method of a constant or a container."""
 
@@ -58,6 +61,7 @@ class Loop:
     exact: bool
     counted: bool  # its length was known beforehand, or it runs over data
     in_model: bool = False
+    position: int = 0  # of the next element
     abridged: bool = False  # a few passes stand for its many training steps
     thresholds: set[int] = field(default_factory=set)  # what its index has been compared with
     has_period: bool = False  # its index has been divided by more passes than stand for an unknown count
@@ -83,9 +87,10 @@ class Context(ABC):
         self.loops: list[Loop] = []
         self.pulling: Loop | None = None  # the loop that is asking for its next element
         self.weights_made = 0
+        self.slow_loops: set[ast.AST] = set()  # training loops that have been read, and cut short
         self.backwards = 0
         self._simplified: dict[Guard, Guard] = {}
-        self.oldest_change = 0  # the serial of the oldest object changed during the call being remembered
+        self.changes: list[int] = []  # the serial of each object that has been changed, in order
         self.model_changes = 0  # that could alter what a forward does
         self.on_rank_zero = when(self.trace.logic.atom(RANK))
         self.flows = when(self.trace.logic.atom(FLOW))
@@ -126,6 +131,10 @@ class Context(ABC):
 
     @abstractmethod
     def run_function(self, function: Any, args: Args, kwargs: Kwargs) -> Value: ...
+
+    @abstractmethod
+    def review(self) -> None:
+        """Between a loop's passes, a running call may be given up on."""
 
     @abstractmethod
     def import_module(self, dotted: str) -> Value: ...
@@ -268,10 +277,13 @@ class Context(ABC):
 
     def note_change(self, target: Any, value: Value) -> None:
         """An object that has a serial is given a value."""
-        if target.serial < self.oldest_change:
-            self.oldest_change = target.serial
+        self.changes.append(target.serial)
         if self.on_mutation is not None:
             self.on_mutation(target, value)
+
+    def has_changed_older(self, serial: int, since: int) -> bool:
+        """Whether an object from before `serial` is among the changes after the first `since`."""
+        return min(self.changes[since:], default=serial) < serial
 
     def note_growth(self, container: object) -> None:
         for loop in self.loops:

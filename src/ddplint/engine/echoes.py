@@ -1,72 +1,76 @@
 """Answers a call from an earlier one like it, since every training step runs the same model again.
 
-Only a call that did nothing but compute is echoed: no event, no change to an older object. The echo has
-the same shape, and depends on the same parameters and arguments under the same conditions.
+Only a call that did nothing but compute is echoed: no event but its checkpoints, and no change to an older
+object. The echo has the same shape, and depends on the same parameters and arguments under the same
+conditions.
 """
 
 from __future__ import annotations
 
 import copy
-import heapq
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ddplint.engine.containers import Dict, Seq
 from ddplint.engine.context import EXACT_RUN, Context
-from ddplint.engine.functions import Function
+from ddplint.engine.functions import Definition, Function
 from ddplint.engine.objects import Instance
 from ddplint.engine.unknowns import Unknown, operation
 from ddplint.engine.values import ABSENT, Args, Choice, Const, Kwargs, Value, serials
 from ddplint.trace.events import Escape
-from ddplint.trace.graph import Edge, Node, Use, Weight
-from ddplint.trace.guards import FALSE, RANDOM, TRUE, Guard
+from ddplint.trace.graph import Node
+from ddplint.trace.guards import FALSE, TRUE, Guard
+from ddplint.trace.passages import REPEATABLE, Passage, Repetition, UnrepeatableError
 
 _COSTLY = 12  # steps, from which a call is worth remembering
 _DEEPEST = 4
-
-
-class _UnfitError(Exception):
-    """The call involves a value that an echo can't stand for."""
+_MOST_PATHS = 6
 
 
 @dataclass
 class _Memory:
-    live: Guard
+    passage: Passage
     result: Value  # a copy, which nothing changes
-    inputs: Sequence[Node]
-    first_node: int
-    uses: Sequence[Use]
-    edges: dict[Node, list[Edge]] = field(default_factory=dict)
+    outputs: list[Node]
 
     @property
     def is_blank(self) -> bool:
         """Whether it would be the same on any other path."""
-        return not self.uses and isinstance(self.result, Unknown) and self.result.node is None
+        is_idle = not (self.passage.uses or self.passage.checkpoints)
+        return is_idle and isinstance(self.result, Unknown) and self.result.node is None
 
 
 class Echoes:
     def __init__(self, cx: Context) -> None:
         self._cx = cx
-        self._memories: dict[object, _Memory] = {}
+        self._memories: dict[object, list[_Memory]] = {}  # each for another path
+        self._cheap: set[Definition] = set()
 
     def call(self, function: Function, args: Args, kwargs: Kwargs, run: Callable[[], Value]) -> Value:
         cx, is_forward = self._cx, function.name == "forward"
         if not is_forward and function.closure.outer is not None:
             return run()
+        if function.definition in self._cheap:
+            return run()
         inputs: dict[Node, int] = {}
         tensors: list[Unknown] = []
         try:
             values = tuple(_key(each, is_forward, inputs, tensors) for each in (*args, *kwargs.values()))
-        except _UnfitError:
+        except UnrepeatableError:
             return run()
         key = function.definition, values, tuple(kwargs), cx.tracking, cx.model_changes
-        memory = self._memories.get(key) if cx.steps > EXACT_RUN else None
-        if memory is not None and (cx.live.implies(memory.live) or memory.is_blank):
-            try:
-                return self._echo(memory, list(inputs))
-            except _UnfitError:
-                del self._memories[key]
-        return self._remembering(key, list(inputs), tensors, run)
+        for memory in self._memories.get(key, ())[-_MOST_PATHS:] if cx.steps > EXACT_RUN else ():
+            if memory.is_blank or cx.live.implies(memory.passage.live):
+                try:
+                    return self._echo(memory, list(inputs))
+                except UnrepeatableError:
+                    del self._memories[key]
+                    break
+        steps = cx.steps
+        result = self._remembering(key, list(inputs), tensors, run)
+        if cx.steps - steps < _COSTLY // 2 and not is_forward:
+            self._cheap.add(function.definition)
+        return result
 
     def _remembering(
         self, key: object, inputs: list[Node], tensors: list[Unknown], run: Callable[[], Value]
@@ -75,39 +79,49 @@ class Echoes:
         live, grad_enabled, events, uses = cx.live, cx.grad_enabled, len(trace.events), len(trace.uses)
         nodes = [(tensor.node, tensor.leaf) for tensor in tensors]
         first_node, first_serial = Node((), FALSE, cx.site, cx.scope).order, next(serials)
-        outer_change, cx.oldest_change, weights = cx.oldest_change, first_serial, cx.weights_made
-        steps = cx.steps
+        changes, weights, steps = len(cx.changes), cx.weights_made, cx.steps
         result = run()
         is_pure = (
             cx.steps - steps >= _COSTLY
-            and (cx.oldest_change, cx.live, cx.grad_enabled) == (first_serial, live, grad_enabled)
-            and cx.weights_made == weights
-            and all(type(event) is Escape for event in trace.events[events:])
+            and (cx.live, cx.grad_enabled, cx.weights_made) == (live, grad_enabled, weights)
+            and not cx.has_changed_older(first_serial, changes)
+            and all(type(event) in REPEATABLE for event in trace.events[events:])
             and nodes == [(tensor.node, tensor.leaf) for tensor in tensors]
         )
-        cx.oldest_change = min(outer_change, cx.oldest_change)
         if is_pure:
+            outputs: list[Node] = []
+
+            def noted(node: Node) -> Node:
+                outputs.append(node)
+                return node
+
             try:
-                kept = _copied(result, lambda node: node, live, first_serial)
-            except _UnfitError:
+                kept = _copied(result, noted, live, first_serial)
+            except UnrepeatableError:
                 return result
-            self._memories[key] = _Memory(live, kept, inputs, first_node, trace.uses[uses:])
+            checkpoints = [event for event in trace.events[events:] if type(event) is not Escape]
+            passage = Passage(live, cx.scope, inputs, first_node, uses, trace.uses[uses:], checkpoints)
+            self._memories.setdefault(key, []).append(_Memory(passage, kept, outputs))
         return result
 
     def _echo(self, memory: _Memory, inputs: Sequence[Node]) -> Value:
-        cx, renamed = self._cx, dict(zip(memory.inputs, inputs, strict=True))
+        cx, passage, live = self._cx, memory.passage, self._cx.live
+        renamed = dict(zip(passage.inputs, inputs, strict=True))
+        if passage.checkpoints:
+            repetition = Repetition(passage, memory.outputs, renamed, cx.scope)
+            repetition.add_to(cx.trace, live)
+            cx.spend(1 + len(repetition.nodes) // 4)
+            return _copied(memory.result, lambda node: repetition.nodes.get(node, node), live)
 
         def node_like(node: Node) -> Node | None:
-            if node not in memory.edges:
-                memory.edges[node] = _sources(node, memory)
-            return operation(cx, [(guard, renamed.get(at, at)) for guard, at in memory.edges[node]], TRUE)
+            return operation(cx, [(guard, renamed.get(at, at)) for guard, at in passage.sources(node)], TRUE)
 
-        result, live = _copied(memory.result, node_like, cx.live), cx.live
-        cx.spend(1 + len(memory.uses) // 16)
-        if live is memory.live:
-            cx.trace.uses += memory.uses
+        result = _copied(memory.result, node_like, live)
+        cx.spend(1 + len(passage.uses) // 16)
+        if live is passage.live:
+            cx.trace.uses += passage.uses
         else:
-            cx.trace.uses += (use._replace(guard=use.guard & live) for use in memory.uses)
+            cx.trace.uses += (use._replace(guard=use.guard & live) for use in passage.uses)
         return result
 
 
@@ -122,7 +136,7 @@ def _key(
         graph = value.node and (inputs.setdefault(value.node, len(inputs)), value.node.needs_grad)
         return value.is_tensor, value.foreign, value.spread, graph
     if depth > _DEEPEST:
-        raise _UnfitError
+        raise UnrepeatableError
 
     def inner(part: Value) -> object:
         return _key(part, is_forward, inputs, tensors, depth + 1)
@@ -139,7 +153,7 @@ def _key(
         if value.is_container:
             return value.cls, *((name, inner(item)) for name, item in value.attributes.items())
         if not is_forward:
-            raise _UnfitError  # its attributes may have changed
+            raise UnrepeatableError  # its attributes may have changed
     return value
 
 
@@ -165,11 +179,11 @@ def _copied(
     ):
         return value
     if depth > _DEEPEST:
-        raise _UnfitError
+        raise UnrepeatableError
     if type(value) is Choice:
         return Choice([(guard, inner(arm)) for guard, arm in value.arms])
-    if not isinstance(value, Seq | Dict | Instance) or not value.is_container or value.serial < since:
-        raise _UnfitError
+    if not isinstance(value, Seq | Dict | Instance) or value.serial < since or getattr(value, "state", None):
+        raise UnrepeatableError
     made = copy.copy(value)
     made.born, made.serial = live, next(serials)
     if isinstance(made, Seq):
@@ -179,23 +193,3 @@ def _copied(
     else:
         made.attributes = {name: inner(item) for name, item in made.attributes.items()}
     return made
-
-
-def _sources(output: Node, memory: _Memory) -> list[Edge]:
-    """The parameters and inputs behind an output, each with when it is."""
-    reached, pending, found = {output: TRUE}, [(-output.order, output)], []
-    while pending:
-        node = heapq.heappop(pending)[1]
-        guard = reached[node]
-        if guard.kinds & RANDOM:
-            raise _UnfitError  # the next call would draw afresh
-        if type(node) is Weight or node in memory.inputs:
-            found.append((guard, node))
-            continue
-        if node.order < memory.first_node:
-            raise _UnfitError  # a tensor that was kept from an earlier call
-        for inner, source in node.inputs:
-            if source not in reached:
-                heapq.heappush(pending, (-source.order, source))
-            reached[source] = reached.get(source, FALSE) | (guard & inner)
-    return found

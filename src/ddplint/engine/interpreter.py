@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from functools import partial
 from weakref import WeakKeyDictionary
 
 from ddplint.engine.context import EXACT_RUN, Library, Loop
@@ -91,13 +92,11 @@ class Interpreter(Machine):
             return self._run_function(function, args, kwargs)
         if (summary := self.library.summary(self, function.definition)) is not None:
             return summary
-
-        def run() -> Value:
-            return self._tangles.watch(
-                function, lambda: self._run_function(function, args, kwargs), args, kwargs
-            )
-
+        run = partial(self._tangles.watch, self._run_function, function, args, kwargs)
         return self._echoes.call(function, args, kwargs, run)
+
+    def review(self) -> None:
+        self._tangles.review()
 
     def _run_function(self, function: Function, args: Args, kwargs: Kwargs) -> Value:
         definition, closure = function.definition, function.closure

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import math
+import re
 
+from ddplint.engine.containers import Seq
 from ddplint.engine.context import EXACT_RUN, Context, Loop
-from ddplint.engine.unknowns import reachable
-from ddplint.engine.values import SOME, Arm, Numbered, Stream, Value
-from ddplint.trace.events import Backward, Exit, Forward, Step
+from ddplint.engine.functions import Function
+from ddplint.engine.unknowns import Unknown, reachable
+from ddplint.engine.values import ABSENT, SOME, Arm, Choice, Const, Numbered, Stream, Value
+from ddplint.trace.events import Backward, Exit, Forward, Step, Switched, Toggle, Wrap
 from ddplint.trace.graph import Weight
+from ddplint.trace.guards import TRUE
+from ddplint.trace.passages import REPEATABLE
 from ddplint.trace.signs import ABRIDGED, CUT_MICRO_BATCHES, GUESSED_MICRO_BATCHES, GUESSED_PASSES
 
 EXACT_STEPS = 10  # a training loop up to this long is run in full
@@ -20,6 +25,9 @@ _TANGLED = 1_000  # operations on conditions, after which a loop that has touche
 _LEADING_PASSES = 4
 _MOST_THRESHOLDS = 4
 _MOST_PASSES = 200
+_DEEPEST = 4
+_LONG = 64  # elements of plain data, from which a list is read as a range is
+_NAME = re.compile(r"[-A-Za-z_][-\w./=]+")
 _EVENTS_SEARCHED = 500
 
 
@@ -31,7 +39,8 @@ class Passes:
         self.stream = stream
         self.loop = Loop(stream.exact, counted, in_model=cx.scope.module is not None)
         self._count = 0
-        self._position = 0
+        self._node = cx.node
+        self._is_bulk = True
         self._jumps = 0
         self._cut = False
         self._start_steps, self._start_backwards = cx.steps, cx.backwards
@@ -44,16 +53,17 @@ class Passes:
     def next(self) -> Arm | None:
         cx = self.cx
         if self._count and not self._goes_on():
-            self._cut = self.stream.length is None or self._position < self.stream.length
+            self._cut = self.stream.length is None or self.loop.position < self.stream.length
             return None
         if self._count == 1:
             self._later_uses = len(cx.trace.uses)
         self._count += 1
-        self._position += 1
+        self.loop.position += 1
         self._marks = self._progress()
         outer, cx.pulling = cx.pulling, self.loop
         item = cx.pull(self.stream)
         cx.pulling = outer
+        self._is_bulk = self._is_bulk and item is not None and _is_bulk(item[1])
         return item
 
     def finish(self) -> None:
@@ -84,7 +94,7 @@ class Passes:
             self._note_guess(self._later_uses)
 
     def _awaits_a_later_pass(self) -> bool:
-        return any(bound >= self._position for bound in self.loop.thresholds)
+        return any(bound >= self.loop.position for bound in self.loop.thresholds)
 
     def _is_in_step(self) -> bool:
         """Whether the loop ran between a forward's start and its backward."""
@@ -116,9 +126,11 @@ class Passes:
         backwards = cx.backwards - self._start_backwards
         if backwards:
             return self._training_goes_on(spent, backwards)
-        if self._is_tangled():
+        cx.review()
+        if self._is_tangled() or (spent > _CHEAP and self._only_evaluates()):
             return False
-        is_numbered = isinstance(stream, Numbered) or stream.length is None
+        is_long = self._is_bulk and (stream.length or 0) > _LONG
+        is_numbered = isinstance(stream, Numbered) or stream.length is None or is_long
         if stream.exact and not is_numbered:
             return True
         if not stream.exact:
@@ -129,6 +141,16 @@ class Passes:
             return self._count < 4 * _MOST_PASSES
         short = stream.length is not None and stream.length <= EXACT_STEPS
         return self._count < _MOST_PASSES and spent < (_TRAINING_ALLOWANCE if short else _ALLOWANCE)
+
+    def _only_evaluates(self) -> bool:
+        """With gradients off, further passes over data could show only a collective, and these had none."""
+        cx = self.cx
+        if not self._is_bulk or self.loop.in_model or cx.steps <= EXACT_RUN or cx.tracking:
+            return False
+        return cx.weights_made == self._start_marks[2] and all(
+            type(event) in REPEATABLE or type(event) is Exit
+            for event in cx.trace.events[self._start_marks[0] :]
+        )
 
     def _is_tangled(self) -> bool:
         """Nested loops that filter unseen data multiply their conditions, and show nothing of training."""
@@ -147,11 +169,15 @@ class Passes:
 
     def _training_goes_on(self, spent: int, backwards: int) -> bool:
         stream, loop = self.stream, self.loop
+        if self._repeats_an_epoch():
+            return False
         if backwards >= 2 and (self._count >= 2 or backwards > self._count + 1) and not self._accumulates():
             if spent > _TRAINING_ALLOWANCE:
+                self.cx.slow_loops.add(self._node)
                 return False
             if spent > _SLOW_TRAINING and self.cx.steps > EXACT_RUN:
                 loop.abridged = True
+                self.cx.slow_loops.add(self._node)
                 return self._jump(to_the_end=False)
         if stream.length is None and stream.exact:
             loop.abridged = not loop.counted or self._count >= EXACT_STEPS
@@ -162,6 +188,22 @@ class Passes:
         if self._count < (_LEADING_PASSES if backwards < 2 * self._count else 2):
             return True
         return self._jump()
+
+    def _repeats_an_epoch(self) -> bool:
+        """One whole step stands for a later epoch, unless something sets that epoch apart."""
+        cx = self.cx
+        if self._node not in cx.slow_loops or self.loop is not cx.loops[-1]:
+            return False
+        if any(abs(bound - loop.position + 1) <= 1 for loop in cx.loops[:-1] for bound in loop.thresholds):
+            return False
+        since = cx.trace.events[self._start_marks[0] :]
+        steps = [at for at, event in enumerate(cx.trace.events) if type(event) is Step]
+        earlier = max((at for at in steps if at < self._start_marks[0]), default=0)
+        return (
+            any(type(event) is Step for event in since)
+            and all(event.syncs is TRUE for event in since if isinstance(event, Forward))
+            and not any(type(event) in (Toggle, Switched, Wrap) for event in cx.trace.events[earlier:])
+        )
 
     def _accumulates(self) -> bool:
         """A loop over micro-batches has to reach its last, which is the one that syncs."""
@@ -174,12 +216,24 @@ class Passes:
         """Go to the next step at which a test on the index changes, or to the last."""
         last = (self.stream.length or 0) - 1
         bounds = [math.floor(bound) for bound in self.loop.thresholds if 0 <= bound <= last]
-        ahead = [at for bound in bounds for at in (bound, bound + 1) if self._position <= at <= last]
+        ahead = [at for bound in bounds for at in (bound, bound + 1) if self.loop.position <= at <= last]
         if not (ahead or to_the_end):
             return False
         target = min(ahead, default=last) if self._jumps < _MOST_THRESHOLDS else last
-        if target < self._position or not self.stream.skip_to(target):
+        if target < self.loop.position or not self.stream.skip_to(target):
             return False
         self._jumps += 1
-        self._position = target
+        self.loop.position = target
         return True
+
+
+def _is_bulk(value: Value, depth: int = 0) -> bool:
+    """Whether an element is plain data. A word may name a setting or a layer, and then each one counts."""
+    if isinstance(value, Const):
+        return depth > 1 or not (isinstance(value.value, str) and _NAME.fullmatch(value.value))
+    if isinstance(value, Unknown):
+        return not (value.node or value.leaf or value.hidden)
+    if type(value) is Choice or type(value) is Seq:
+        is_batch = type(value) is Seq and value.kind is list
+        return depth < _DEEPEST and all(_is_bulk(part, depth + 1 + is_batch) for part in value.parts())
+    return value is ABSENT or (isinstance(value, Function) and value.name == "<lambda>")

@@ -128,9 +128,9 @@ class Machine(Context):
         return module.frame.variables.setdefault(f"<{name}>", self.unknown())  # type: ignore[no-any-return]
 
     def store(self, name: str, value: Value, frame: Frame) -> None:
-        if frame.rebinds is not None:
-            self.oldest_change = 0 if name in frame.rebinds else self.oldest_change
-            frame = frame.rebinds.get(name, frame)
+        if frame.rebinds is not None and name in frame.rebinds:
+            self.changes.append(-1)  # a variable is older than any object
+            frame = frame.rebinds[name]
         old = frame.variables.get(name)
         if old is None or self.live is frame.entry:
             frame.variables[name] = value

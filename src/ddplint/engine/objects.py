@@ -210,7 +210,7 @@ class Instance(Value):
         if self.attributes.get(name, value) is not value:
             cx.note_change(self, value)
         elif name not in self.attributes:
-            cx.oldest_change = min(cx.oldest_change, self.serial)
+            cx.changes.append(self.serial)
         if self.cls.is_model and cx.scope.forward is None and name not in _MODES:
             cx.model_changes += 1
         self.attributes[name] = cx.stored(value, self.attributes.get(name, ABSENT), self.born)

@@ -11,50 +11,69 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ddplint.engine.functions import Function
+from ddplint.engine.containers import Dict
+from ddplint.engine.context import EXACT_RUN
+from ddplint.engine.functions import Definition, Function
 from ddplint.engine.machine import Machine
 from ddplint.engine.objects import Instance
-from ddplint.engine.values import Args, Kwargs, Value
+from ddplint.engine.values import Args, Kwargs, Value, serials
 from ddplint.trace.events import Escape, Exit
 
 _ALLOWANCE = 700  # operations on conditions, in a function's own body
 _MODEL_ALLOWANCE = 6_000
+_SIFTING = 8  # undecided tests, after which a call is asked whether it could bear on training at all
+_SIFTING_WORK = 100  # steps, or operations on conditions
 _MAY_LEAD_TO_TRAINING = re.compile(
     r"backward|prepare|Parallel|DDP|[tT]rain(er)?\(|fit\(|(model|net)\w*\(|parse_|launch|spawn"
 )
 
 
 class _TangledError(Exception):
-    pass
+    """It ends the call that is marked as given up."""
 
 
 @dataclass(slots=True)
 class _Call:
     operations: int  # at its start, plus those of the calls that it has made
+    first_operation: int
+    serial: int
+    changes: int
+    atoms: int
+    steps: int
     events: int
     uses: int
     weights: int
-    given: Args
+    args: Args
+    kwargs: Kwargs
     function: Function
     is_spared: bool = False
+    is_reviewed: bool = False
+    written: frozenset[str] | None = None  # once it is given up: the attributes and keys that it may set
 
 
 class Tangles:
     def __init__(self, cx: Machine) -> None:
         self._cx = cx
         self._calls: list[_Call] = []
+        self._relevant: set[Definition] = set()
         cx.trace.logic.audit = self._audit
 
-    def watch(self, function: Function, run: Callable[[], Value], args: Args, kwargs: Kwargs) -> Value:
+    def watch(
+        self, run: Callable[[Function, Args, Kwargs], Value], function: Function, args: Args, kwargs: Kwargs
+    ) -> Value:
         cx, trace = self._cx, self._cx.trace
         start = trace.logic.operations
         place = cx.live, cx.grad_enabled, cx.scope, cx.source, cx.node, cx.rank_test
         watchers = cx.pulling, cx.on_mutation, cx.surveyed
         stacks = cx.frames[:], cx.loops[:], cx.handlers[:]
-        self._calls.append(_Call(start, len(trace.events), len(trace.uses), cx.weights_made, args, function))
+        progress = trace.logic.atoms, cx.steps, len(trace.events), len(trace.uses), cx.weights_made
+        call = _Call(start, start, next(serials), len(cx.changes), *progress, args, kwargs, function)
+        self._calls.append(call)
         try:
-            return run()
+            return run(function, args, kwargs)
         except _TangledError:
+            if call.written is None:
+                raise
             cx.live, cx.grad_enabled, cx.scope, cx.source, cx.node, cx.rank_test = place
             cx.pulling, cx.on_mutation, cx.surveyed = watchers
             cx.frames, cx.loops, cx.handlers = stacks
@@ -62,9 +81,61 @@ class Tangles:
             self._calls.pop()
             if self._calls:
                 self._calls[-1].operations += trace.logic.operations - start
-        if args and isinstance(args[0], Instance) and not args[0].is_model:
-            args[0].is_open = True  # it may have been given attributes
-        return cx.escape([*args, *kwargs.values()])
+        return self._result_of_unread(call, call.written)
+
+    def review(self) -> None:
+        """In a large program, give up on the outermost call that sifts and can't bear on training."""
+        cx, logic = self._cx, self._cx.trace.logic
+        if cx.steps <= EXACT_RUN or cx.surveyed is not None:
+            return
+        for call in self._calls[1:]:
+            is_sifting = logic.atoms - call.atoms >= _SIFTING and (
+                cx.steps - call.steps >= _SIFTING_WORK
+                or logic.operations - call.first_operation >= _SIFTING_WORK
+            )
+            if not is_sifting:
+                return
+            if call.is_reviewed or call.function.definition in self._relevant:
+                continue
+            call.is_reviewed = True
+            if self._is_idle(call) and not self._is_importing(call) and not self._edits_arguments(call):
+                given = [*call.args, *call.kwargs.values()]
+                call.written = cx.library.written_by_idle_call(cx, call.function, given)
+                if call.written is not None:
+                    raise _TangledError
+                self._relevant.add(call.function.definition)
+
+    def _edits_arguments(self, call: _Call) -> bool:
+        """It may be merging settings into them, and the values that it left would be taken as final."""
+        own = call.args[0] if call.function.name == "__init__" and call.args else None
+        return self._cx.has_changed_older(getattr(own, "serial", call.serial), call.changes)
+
+    def _is_importing(self, call: _Call) -> bool:
+        """A module's code has to run to its end, whichever call first needed it."""
+        for frame in reversed(self._cx.frames):
+            if frame.function is call.function or frame.outer is None:
+                return frame.outer is None
+        return True
+
+    def _result_of_unread(self, call: _Call, written: frozenset[str]) -> Value:
+        cx, given = self._cx, [*call.args, *call.kwargs.values()]
+        if call.args and isinstance(call.args[0], Instance) and not call.args[0].is_model:
+            call.args[0].is_open = True  # it may have been given attributes
+        for value in (arm for each in given for arm in cx.arms(each)):
+            if isinstance(value, Instance):
+                for name in sorted(written & value.attributes.keys()):
+                    value.store(cx, name, cx.unknown())
+            elif isinstance(value, Dict):
+                value.exact = False
+                for name in sorted(written & value.entries.keys()):
+                    value.entries[name] = cx.stored(cx.unknown(), value.entries[name], value.born)
+        return cx.escape(given)
+
+    def _is_idle(self, call: _Call) -> bool:
+        trace = self._cx.trace
+        return (len(trace.uses), self._cx.weights_made) == (call.uses, call.weights) and all(
+            type(event) in (Escape, Exit) for event in trace.events[call.events :]
+        )
 
     def _audit(self) -> None:
         cx, trace = self._cx, self._cx.trace
@@ -74,15 +145,15 @@ class Tangles:
         spent = trace.logic.operations - call.operations
         if call.is_spared or spent <= _ALLOWANCE:
             return
-        if spent <= _MODEL_ALLOWANCE and cx.scope.module is None and any(map(_holds_model, call.given)):
+        if spent <= _MODEL_ALLOWANCE and cx.scope.module is None and any(map(_holds_model, call.args)):
             return
         call.is_spared = (
-            (len(trace.uses), cx.weights_made) != (call.uses, call.weights)
-            or any(type(event) not in (Escape, Exit) for event in trace.events[call.events :])
+            not self._is_idle(call)
             or call.function.name == "forward"
             or bool(_MAY_LEAD_TO_TRAINING.search(ast.unparse(call.function.definition).partition("\n")[2]))
         )
         if not call.is_spared:
+            call.written = frozenset()
             raise _TangledError
 
 

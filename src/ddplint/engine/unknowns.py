@@ -384,5 +384,4 @@ def new_weight(cx: Context, needs_grad: Guard, site: Site | None = None) -> Weig
     weight = Weight(needs_grad, cx.live, site or cx.site)
     weight.approximate = any(not loop.exact for loop in cx.loops)
     weight.made_in = cx.building
-    cx.weights_made += 1
     return weight

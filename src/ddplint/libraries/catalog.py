@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from ddplint.engine.context import Context
-from ddplint.engine.functions import Definition
+from ddplint.engine.functions import Definition, Function
 from ddplint.engine.interpreter import Interpreter
 from ddplint.engine.modules import Module
 from ddplint.engine.unknowns import Unknown
@@ -26,7 +26,7 @@ from ddplint.libraries import (
 )
 from ddplint.libraries.python.methods import method_of
 from ddplint.libraries.setting import Inert, Setting
-from ddplint.libraries.torch import chores, opaque, tensors
+from ddplint.libraries.torch import chores, opaque, relevance, tensors
 from ddplint.trace.guards import FALSE, TRUE, Guard
 
 _LOADED_FOR_THEIR_MODELS = (
@@ -157,6 +157,9 @@ class Libraries:
 
     def summary(self, cx: Context, definition: Definition) -> Value | None:
         return chores.result_of(cx, definition)
+
+    def written_by_idle_call(self, cx: Context, function: Function, args: Args) -> frozenset[str] | None:
+        return relevance.written_by_idle_call(cx, function, args)
 
     def method_of(self, value: Value, name: str) -> Value | None:
         return method_of(value, name)

@@ -61,6 +61,7 @@ def _copy_unknown(cx: Context, value: Unknown) -> Value:
     twin.foreign, twin.spread = value.foreign, value.spread
     if value.leaf is not None:
         twin.leaf = new_weight(cx, value.leaf.needs_grad, value.leaf.site)
+        cx.weights_made += 1
         twin.leaf.is_matrix, twin.leaf.opaque = value.leaf.is_matrix, value.leaf.opaque
     if value.hidden is not None:
         twin.as_module(cx).needs_grad = value.hidden.needs_grad

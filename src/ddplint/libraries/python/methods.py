@@ -99,6 +99,7 @@ def pop(cx: Context, items: Seq, position: Value | None = None) -> Value:
             return items.any_element(cx)
         taken = items.items[indices[index]]
         if items.exact or len(indices) > 1:
+            cx.changes.append(items.serial)
             items.items[indices[index]] = cx.stored(ABSENT, taken, items.born)
         return cx.narrow(taken)
 
@@ -114,12 +115,14 @@ def popleft(cx: Context, items: Seq) -> Value:
 def remove(cx: Context, items: Seq, value: Value) -> Value:
     for index, item in enumerate(items.items):
         for _ in cx.under(cx.equal(value, item)):
+            cx.changes.append(items.serial)
             items.items[index] = cx.stored(ABSENT, item, items.born)
     return NONE
 
 
 @SEQUENCE.method("clear")
 def clear_items(cx: Context, items: Seq) -> Value:
+    cx.changes.append(items.serial)
     kept = (cx.stored(ABSENT, item, items.born) for item in items.items)
     items.items = [item for item in kept if item is not ABSENT]
     return NONE

@@ -318,6 +318,7 @@ def hooked(cx: Context, value: Unknown, hook: Value) -> Value:
 def make_parameter(cx: Context, needs_grad: Guard = TRUE) -> Unknown:
     parameter = tensor()
     parameter.is_parameter, parameter.leaf = True, new_weight(cx, needs_grad)
+    cx.weights_made += 1
     return parameter
 
 
