@@ -5,35 +5,48 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 _PIECE = re.compile(rb"\n(?:([ \t]*)(?:async )?(def|class) +(\w+)|(\w+)(?=[ \t]*[:=\[.]))")
 # Comments, docstrings and imports, whose names run nothing.
 _IDLE = re.compile(rb'# [^\n]*|"""[^"]*(?:"(?!"")[^"]*)*"""|\n(?:from \S+ )?import [^\n(]*(?:\([^()]*\))?')
 _RENAMED = re.compile(rb" as (\w+)")
 _WORD = re.compile(rb"[A-Za-z_]\w+")
-_TRAINS = re.compile(
-    rb"\.backward\b|\.prepare(?:_model)?\([^)]|\.fit\(|\.setup\(|DistributedDataParallel|DDP(?!M)"
-    rb"|Trainer|Runner|CLI\(|autograd\.grad|\bgrad\("
-    rb"|barrier|all_reduce|all_gather|\.broadcast(?:_obj|\()|wait_for_everyone|\.save_state|\.gather_"
-    rb"|dist\.(?:gather|reduce)|comm\.(?:synchronize|gather|reduce)|create_ddp"
-)
-_LOOKS_UP_BY_TEXT = re.compile(
-    rb"getattr\([\w.]+, *[^\"' ]|globals\(\)|__dict__\[|import_module"
-    rb"|[^.\w]eval\(|instantiate|REGIST|[rR]egistry"
-)
+# Each starts with a literal, which `re` finds ten times faster than any one of several.
+_TRAINING_WORDS = rb"""\.backward\b \.prepare(?:_model)?\([^)] \.fit\( \.setup\( DistributedDataParallel
+    DDP(?!M) Trainer Runner CLI\( autograd\.grad grad\((?<!\wgrad\() barrier all_reduce all_gather
+    \.broadcast(?:_obj|\() wait_for_everyone \.save_state \.gather_ dist\.(?:gather|reduce)
+    comm\.(?:synchronize|gather|reduce) create_ddp"""
+_LOOKUPS = rb"""getattr\([\w.]+,\s*[^"'\s] globals\(\) __dict__\[ import_module eval\((?<![.\w]eval\()
+    instantiate REGIST egistry"""
+_TRAINS = [re.compile(pattern) for pattern in _TRAINING_WORDS.split()]
+_LOOKS_UP_BY_TEXT = [re.compile(pattern) for pattern in _LOOKUPS.split()]
 
 
-class Piece(NamedTuple):
+@dataclass(eq=False)
+class Piece:
     """Roughly, a function, a method, or a top-level assignment."""
 
     name: bytes  # by which other code would run it
     owner: bytes  # the class that it is a method of
     text: bytes
 
+    @cached_property
+    def trains(self) -> bool:
+        return trains(self.text)
+
+    @cached_property
+    def is_dynamic(self) -> bool:
+        return any(pattern.search(self.text) for pattern in _LOOKS_UP_BY_TEXT)
+
+    @cached_property
+    def words(self) -> set[bytes]:
+        return set(_WORD.findall(self.text))
+
 
 def trains(data: bytes) -> bool:
-    return bool(_TRAINS.search(data))
+    return any(pattern.search(data) for pattern in _TRAINS)
 
 
 def pieces(data: bytes) -> Iterator[Piece]:
@@ -58,20 +71,17 @@ def leads_to_training(script: bytes, imported: Sequence[Sequence[Piece]]) -> boo
     defined = {piece.name for piece in pieces(script)}
     own = {name for name in defined if b"." + name not in script and name + b" as " not in script}
     named: set[bytes] = set()
-    pending, waiting, is_dynamic = [script], list[Piece](), False
+    start = Piece(b"", b"", script)
+    pending, waiting, is_dynamic = [start], list[Piece](), False
     while pending:
-        text = pending.pop()
-        if trains(text):
+        piece = pending.pop()
+        if piece.trains:
             return True
-        is_dynamic = is_dynamic or bool(_LOOKS_UP_BY_TEXT.search(text))
-        fresh = set(_WORD.findall(text)) - named - (own if text is script else set())
+        is_dynamic = is_dynamic or piece.is_dynamic
+        fresh = piece.words - named - (own if piece is start else set())
         named |= fresh
-        waiting += (piece for name in fresh for piece in by_name.get(name, ()))
+        waiting += (found for name in fresh for found in by_name.get(name, ()))
         if not pending:
-            pending = [
-                piece.text for piece in waiting if not piece.owner or is_dynamic or piece.owner in named
-            ]
-            waiting = [
-                piece for piece in waiting if piece.owner and not is_dynamic and piece.owner not in named
-            ]
+            pending = [each for each in waiting if not each.owner or is_dynamic or each.owner in named]
+            waiting = [each for each in waiting if each.owner and not is_dynamic and each.owner not in named]
     return False

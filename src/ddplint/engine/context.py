@@ -91,7 +91,8 @@ class Context(ABC):
         self.backwards = 0
         self._simplified: dict[Guard, Guard] = {}
         self.changes: list[int] = []  # the serial of each object that has been changed, in order
-        self.model_changes = 0  # that could alter what a forward does
+        self.toggles = 0  # of `requires_grad`
+        self.changed_models: list[Value] = []  # in order, each time that one was given an attribute
         self.on_rank_zero = when(self.trace.logic.atom(RANK))
         self.flows = when(self.trace.logic.atom(FLOW))
         self.reaches = when(self.trace.logic.atom(REACH))

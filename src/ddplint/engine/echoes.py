@@ -8,7 +8,8 @@ conditions.
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ddplint.engine.containers import Dict, Seq
@@ -32,6 +33,7 @@ class _Memory:
     passage: Passage
     result: Value  # a copy, which nothing changes
     outputs: list[Node]
+    changed_models: int  # how many there had been
 
     @property
     def is_blank(self) -> bool:
@@ -44,33 +46,43 @@ class Echoes:
     def __init__(self, cx: Context) -> None:
         self._cx = cx
         self._memories: dict[object, list[_Memory]] = {}  # each for another path
-        self._cheap: set[Definition] = set()
+        self._dearest: dict[Definition, int] = {}  # the most steps that a call of each function took
 
     def call(self, function: Function, args: Args, kwargs: Kwargs, run: Callable[[], Value]) -> Value:
+        if function.name != "forward" and function.closure.outer is not None:
+            return run()
+        steps, is_cheap = self._cx.steps, self._dearest.get(function.definition, _COSTLY) < _COSTLY
+        result = run() if is_cheap else self._answer(function, args, kwargs, run)
+        self._dearest[function.definition] = max(
+            self._cx.steps - steps, self._dearest.get(function.definition, 0)
+        )
+        return result
+
+    def _answer(self, function: Function, args: Args, kwargs: Kwargs, run: Callable[[], Value]) -> Value:
         cx, is_forward = self._cx, function.name == "forward"
-        if not is_forward and function.closure.outer is not None:
-            return run()
-        if function.definition in self._cheap:
-            return run()
         inputs: dict[Node, int] = {}
         tensors: list[Unknown] = []
         try:
             values = tuple(_key(each, is_forward, inputs, tensors) for each in (*args, *kwargs.values()))
         except UnrepeatableError:
             return run()
-        key = function.definition, values, tuple(kwargs), cx.tracking, cx.model_changes
+        key = function.definition, values, tuple(kwargs), cx.tracking, cx.toggles
         for memory in self._memories.get(key, ())[-_MOST_PATHS:] if cx.steps > EXACT_RUN else ():
             if memory.is_blank or cx.live.implies(memory.passage.live):
-                try:
-                    return self._echo(memory, list(inputs))
-                except UnrepeatableError:
-                    del self._memories[key]
-                    break
-        steps = cx.steps
-        result = self._remembering(key, list(inputs), tensors, run)
-        if cx.steps - steps < _COSTLY // 2 and not is_forward:
-            self._cheap.add(function.definition)
-        return result
+                with suppress(UnrepeatableError):
+                    if not self._is_stale(memory, args[:1] if is_forward else ()):
+                        return self._echo(memory, list(inputs))
+                del self._memories[key]
+                break
+        return self._remembering(key, list(inputs), tensors, run)
+
+    def _is_stale(self, memory: _Memory, owner: Args) -> bool:
+        """A forward outlasts changes to models that aren't part of its own, such as a loss's cache."""
+        changed = set(self._cx.changed_models[memory.changed_models :])
+        if changed and (not owner or not changed.isdisjoint(_models_in(owner[0]))):
+            return True
+        memory.changed_models = len(self._cx.changed_models)
+        return False
 
     def _remembering(
         self, key: object, inputs: list[Node], tensors: list[Unknown], run: Callable[[], Value]
@@ -80,6 +92,7 @@ class Echoes:
         nodes = [(tensor.node, tensor.leaf) for tensor in tensors]
         first_node, first_serial = Node((), FALSE, cx.site, cx.scope).order, next(serials)
         changes, weights, steps = len(cx.changes), cx.weights_made, cx.steps
+        changed_models = len(cx.changed_models)
         result = run()
         is_pure = (
             cx.steps - steps >= _COSTLY
@@ -101,7 +114,7 @@ class Echoes:
                 return result
             checkpoints = [event for event in trace.events[events:] if type(event) is not Escape]
             passage = Passage(live, cx.scope, inputs, first_node, uses, trace.uses[uses:], checkpoints)
-            self._memories.setdefault(key, []).append(_Memory(passage, kept, outputs))
+            self._memories.setdefault(key, []).append(_Memory(passage, kept, outputs, changed_models))
         return result
 
     def _echo(self, memory: _Memory, inputs: Sequence[Node]) -> Value:
@@ -123,6 +136,16 @@ class Echoes:
         else:
             cx.trace.uses += (use._replace(guard=use.guard & live) for use in passage.uses)
         return result
+
+
+def _models_in(root: Value) -> Iterator[Value]:
+    pending, seen = [root], {root}
+    for value in pending:
+        if isinstance(value, Instance | Seq | Dict | Choice):
+            yield value
+            fresh = [part for part in value.parts() if type(part) is not Const and part not in seen]
+            seen.update(fresh)
+            pending += fresh
 
 
 def _key(

@@ -127,7 +127,7 @@ class Passes:
         if backwards:
             return self._training_goes_on(spent, backwards)
         cx.review()
-        if self._is_tangled() or (spent > _CHEAP and self._only_evaluates()):
+        if self._is_tangled() or self._only_evaluates(spent):
             return False
         is_long = self._is_bulk and (stream.length or 0) > _LONG
         is_numbered = isinstance(stream, Numbered) or stream.length is None or is_long
@@ -142,10 +142,12 @@ class Passes:
         short = stream.length is not None and stream.length <= EXACT_STEPS
         return self._count < _MOST_PASSES and spent < (_TRAINING_ALLOWANCE if short else _ALLOWANCE)
 
-    def _only_evaluates(self) -> bool:
-        """With gradients off, further passes over data could show only a collective, and these had none."""
+    def _only_evaluates(self, spent: int) -> bool:
+        """Further passes over data, as in generation, could show only a collective, and these had none."""
         cx = self.cx
-        if not self._is_bulk or self.loop.in_model or cx.steps <= EXACT_RUN or cx.tracking:
+        if spent <= _CHEAP or not self._is_bulk or self.loop.in_model or cx.steps <= EXACT_RUN:
+            return False
+        if cx.tracking and spent <= _SLOW_TRAINING:
             return False
         return cx.weights_made == self._start_marks[2] and all(
             type(event) in REPEATABLE or type(event) is Exit

@@ -10,13 +10,14 @@ from dataclasses import dataclass, field
 from ddplint.engine import folding, operators, unknowns
 from ddplint.engine.context import Context, Library
 from ddplint.engine.functions import Definition, Frame, Function
-from ddplint.engine.modules import resolved
+from ddplint.engine.modules import Overwritten, resolved
 from ddplint.engine.values import ABSENT, Args, Arm, Value
 from ddplint.sources.python.source import Source
 from ddplint.trace.graph import OUTERMOST
 from ddplint.trace.guards import FALSE, TRUE, UNKNOWN, Guard
 from ddplint.trace.site import Site
 
+_MOST_OVERWRITES = 200  # of one variable, that wait to be joined
 _PARENTS = {"KeyError": "LookupError", "IndexError": "LookupError", "ModuleNotFoundError": "ImportError"}
 
 
@@ -134,5 +135,11 @@ class Machine(Context):
         old = frame.variables.get(name)
         if old is None or self.live is frame.entry:
             frame.variables[name] = value
-        else:
+        elif frame.function is None:
             frame.variables[name] = self.stored(value, old, frame.entry)
+        else:
+            while type(old) is Overwritten and old.joined is None and old.path is self.live:
+                old = old.old
+            if type(old) is Overwritten and (old.joined is not None or old.depth >= _MOST_OVERWRITES):
+                old = old.join(self)
+            frame.variables[name] = Overwritten(self.live, value, old, frame.entry)

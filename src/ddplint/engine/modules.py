@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ddplint.engine.context import Context
@@ -31,8 +31,37 @@ class Deferred(Value):
         return self._value
 
 
+class Overwritten(Value):
+    """A local variable that was set on some paths. Most are read only there, and never need joining."""
+
+    __slots__ = ("born", "depth", "joined", "new", "old", "path")
+
+    is_stored_form = True
+
+    def __init__(self, path: Guard, new: Value, old: Value, born: Guard) -> None:
+        self.path, self.new, self.old, self.born = path, new, old, born
+        self.depth: int = 1 + old.depth if type(old) is Overwritten else 1
+        self.joined: Value | None = None
+
+    def parts(self) -> Iterable[Value]:
+        return self.new, self.old
+
+    def read(self, cx: Context) -> Value:
+        return self.new if self.joined is None and cx.live.implies(self.path) else self.join(cx)
+
+    def join(self, cx: Context) -> Value:
+        if self.joined is None:
+            old = self.old.join(cx) if type(self.old) is Overwritten else self.old
+            live, cx.live = cx.live, self.path
+            self.joined = cx.stored(self.new, old, self.born)
+            cx.live = live
+        return self.joined
+
+
 def resolved(cx: Context, stored: Value) -> Value:
     """A variable's value on the current path, or ABSENT."""
+    if type(stored) is Overwritten:
+        stored = stored.read(cx)
     value = cx.narrow(stored) if type(stored) is Choice else stored
     if type(value) is Deferred:
         return cx.narrow(value.get())

@@ -212,7 +212,7 @@ class Instance(Value):
         elif name not in self.attributes:
             cx.changes.append(self.serial)
         if self.cls.is_model and cx.scope.forward is None and name not in _MODES:
-            cx.model_changes += 1
+            cx.changed_models.append(self)
         self.attributes[name] = cx.stored(value, self.attributes.get(name, ABSENT), self.born)
 
     def call(self, cx: Context, args: Args, kwargs: Kwargs) -> Value:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ddplint.engine.containers import Dict, Seq
@@ -47,23 +47,32 @@ class Member(NamedTuple):
     value: Value
 
 
-def _members(cx: Context, module: Instance) -> Iterator[Member]:
-    named: list[tuple[str, Value]] = [
-        (n, v) for n, v in module.attributes.items() if not isinstance(v, Const)
-    ]
+def _members(cx: Context, module: Instance) -> list[tuple[Guard, str, Value]]:
+    """Its submodules and its parameters."""
+    named: Iterable[tuple[str, Value]] = module.attributes.items()
     items = module.attributes.get(ITEMS)
     if isinstance(items, Seq):
-        named += ((str(position), item) for position, item in enumerate(items.items))
+        named = [*named, *((str(position), item) for position, item in enumerate(items.items))]
     elif isinstance(items, Dict):
-        named += ((key if isinstance(key, str) else "?", item) for key, item in items.entries.items())
+        named = [
+            *named,
+            *((key if isinstance(key, str) else "?", item) for key, item in items.entries.items()),
+        ]
+    found = []
     for name, value in named:
-        for guard, arm in value.arms if type(value) is Choice else ((TRUE, value),):
-            if cx.live & guard and (name[:1] != "<" or name == "<base>"):
-                yield Member(guard, name, arm)
+        if type(value) is Const or (name[:1] == "<" and name != "<base>"):
+            continue
+        if type(value) is Choice:
+            found += [(guard, name, arm) for guard, arm in value.arms if _is_member(arm) and cx.live & guard]
+        elif _is_member(value):
+            found.append((TRUE, name, value))
+    return found
 
 
-def _is_module(value: Value) -> bool:
-    return (isinstance(value, Instance) and value.is_model) or opaque.may_be_module(value)
+def _is_member(value: Value) -> bool:
+    if isinstance(value, Instance):
+        return value.cls.is_model
+    return isinstance(value, Unknown) and (value.is_parameter or opaque.may_be_module(value))
 
 
 def walk(cx: Context, root: Value, recurse: bool = True) -> list[Member]:
@@ -72,16 +81,16 @@ def walk(cx: Context, root: Value, recurse: bool = True) -> list[Member]:
 
     def visit(guard: Guard, name: str, value: Value, depth: int) -> None:
         earlier = found.get(value)
-        if earlier is not None and guard.implies(earlier.guard):
+        if earlier is None:
+            found[value] = tuple.__new__(Member, (guard, name, value))
+        elif guard.implies(earlier.guard):
             return
-        found[value] = (
-            earlier._replace(guard=earlier.guard | guard) if earlier else Member(guard, name, value)
-        )
+        else:
+            found[value] = earlier._replace(guard=earlier.guard | guard)
         if isinstance(value, Instance) and (recurse or not depth):
-            for member in _members(cx, value):
-                if _is_module(member.value) or getattr(member.value, "is_parameter", False):
-                    dotted = f"{name}.{member.name}" if name else member.name
-                    visit(guard & member.guard, dotted, member.value, depth + 1)
+            for inner, own_name, member in _members(cx, value):
+                dotted = f"{name}.{own_name}" if name else own_name
+                visit(guard if inner is TRUE else guard & inner, dotted, member, depth + 1)
 
     for guard, arm in root.arms if type(root) is Choice else ((TRUE, root),):
         if cx.live & guard and isinstance(arm, Instance | Unknown):

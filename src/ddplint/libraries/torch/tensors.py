@@ -267,7 +267,7 @@ def _assign_gradient(cx: Context, weight: Weight, value: Value) -> None:
 def toggle(cx: Context, weight: Weight, on: Guard) -> None:
     before = weight.needs_grad
     weight.needs_grad = on if weight.exists.implies(cx.live) else cx.live.select(on, before)
-    cx.model_changes += weight.needs_grad is not before
+    cx.toggles += weight.needs_grad is not before
     cx.emit(Toggle(weight, on))
     for part in weight.parts.values():
         toggle(cx, part, on)

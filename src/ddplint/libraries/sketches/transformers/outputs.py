@@ -63,8 +63,10 @@ class StandInOutput(ModelOutput):
         return self.to_tuple()[0]
 
     def __getitem__(self, key: Any) -> Any:
-        is_beyond = isinstance(key, int) and not -len(self) <= key < len(self)
-        return super().__getitem__(0 if is_beyond else key)
+        if not isinstance(key, int):
+            return super().__getitem__(key)
+        values = self.to_tuple()
+        return values[key if -len(values) <= key < len(values) else 0]
 
     def __iter__(self) -> Any:
         # Only a tuple is unpacked, which is what `return_dict=False` gives.
