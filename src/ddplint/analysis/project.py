@@ -29,7 +29,6 @@ class Project:
         self._outlines: dict[Path, Outline] = {}
         self._imports: dict[Path, list[Path]] = {}
         self._finders: dict[Path, ModuleFinder] = {}
-        self._located: dict[tuple[Path, str, int], Path | None] = {}
 
     def notebook(self, path: Path) -> Source | None:
         """A file's cells, if it has any and could matter."""
@@ -140,13 +139,10 @@ class Project:
         return found is not None and found.stem != "__init__"
 
     def _locate(self, folder: Path, dotted: str, level: int) -> Path | None:
-        key = folder, dotted, level
-        if key not in self._located:
-            if folder not in self._finders:
-                self._finders[folder] = ModuleFinder(self.store, self.root, folder)
-            found = self._finders[folder].locate(dotted, level, folder, lambda _: False)
-            self._located[key] = found if found and found.suffix == ".py" else None
-        return self._located[key]
+        if folder not in self._finders:
+            self._finders[folder] = ModuleFinder(self.store, self.root, folder)
+        found = self._finders[folder].locate(dotted, level, folder, lambda _: False)
+        return found if found and found.suffix == ".py" else None
 
 
 def _closure(starts: Iterable[Path], neighbours: Callable[[Path], Sequence[Path]]) -> Iterator[Path]:

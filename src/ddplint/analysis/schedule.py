@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ddplint.analysis import entries
 from ddplint.analysis.cache import Cache
 from ddplint.analysis.merging import keeping_reentrancy, merged, with_unseen_models
 from ddplint.analysis.project import Project
-from ddplint.analysis.tasks import FileTask, Lines, ProgramTask, Result
+from ddplint.analysis.tasks import FileTask, Lines, ProgramTask, Result, Task
 from ddplint.analysis.workers import Workers
 from ddplint.request import Analysis, Request
 from ddplint.sources.python.store import SourceStore
@@ -25,17 +26,31 @@ def analyse_project(
 ) -> tuple[Analysis, bool]:
     """The analysis, and whether it is fit to be cached."""
     project = Project(root, listed, SourceStore(request.overlay))
-    programs = list(entries.programs(project, request.files, tuple(sorted(request.assume.items()))))
+    files: list[FileTask] = []
+
+    def first_tasks() -> Iterator[Task]:
+        scripts = []
+        for program in entries.programs(project, request.files, tuple(sorted(request.assume.items()))):
+            scripts.append(program.path)
+            yield program
+        files.extend(_file_tasks(project, request, scripts))
+        yield from (task for task in files if not task.may_train)
+
     with Workers(project.store, request.jobs, cache, progress) as workers:
-        ran = workers.results(programs)
-        files = list(_file_tasks(project, request, programs, ran))
-        read = workers.results(files)
-    results = [*ran, *read]
+        done = workers.results(first_tasks())
+        ran = [(task, result) for task, result in done if isinstance(task, ProgramTask)]
+        called = _called(result for _, result in ran)
+        uncalled = (
+            replace(task, called=tuple(sorted(called[task.path]))) for task in files if task.may_train
+        )
+        surveyed = sorted([*done[len(ran) :], *workers.results(uncalled)], key=lambda each: each[0].path)
+    read = [result for _, result in surveyed]
+    results = [*(result for _, result in ran), *read]
     findings = [finding for result in results for finding in result.findings]
-    for task, result in zip([*programs, *files], results, strict=True):
+    for task, result in [*ran, *surveyed]:
         if result.unresolved:
             findings += with_unseen_models(result, project.loaded_by(task.path), read)
-    sharded = [program.path for program, result in zip(programs, ran, strict=True) if result.needs_reentrancy]
+    sharded = [program.path for program, result in ran if result.needs_reentrancy]
     findings = keeping_reentrancy(findings, set(project.reached_from(sharded)))
     analysis = Analysis(
         tuple(merged(findings)),
@@ -45,17 +60,19 @@ def analyse_project(
     return analysis, all(result.is_sound for result in results)
 
 
-def _file_tasks(
-    project: Project, request: Request, programs: Sequence[ProgramTask], ran: Sequence[Result]
-) -> Iterator[FileTask]:
+def _called(results: Iterable[Result]) -> dict[Path, set[Lines]]:
     called: dict[Path, set[Lines]] = defaultdict(set)
-    for result in ran:
+    for result in results:
         for path, functions in result.called:
             called[path].update(functions)
+    return called
+
+
+def _file_tasks(project: Project, request: Request, programs: Sequence[Path]) -> Iterator[FileTask]:
     named, one_by_one = set(request.files), set(request.named)
     reached = list(project.reached_from(request.files))
     scripts = [path for path in request.files if project.outline(path).has_main]
-    linted = named | set(project.reached_from([*scripts, *(program.path for program in programs)]))
+    linted = named | set(project.reached_from([*scripts, *programs]))
     aliases = project.checkpoint_names(sorted({*reached, *linted}))
     assume = tuple(sorted(request.assume.items()))
     for path in sorted(linted):
@@ -66,5 +83,4 @@ def _file_tasks(
         # An empty outline may be that of a file that couldn't be read.
         is_wanted = path in named and (path in one_by_one or outline.matters or not outline.data)
         if names or may_train or is_wanted:
-            functions = tuple(sorted(called[path])) if may_train else ()
-            yield FileTask(project.root, path, assume, names, may_train, functions)
+            yield FileTask(project.root, path, assume, names, may_train)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from ddplint.sources import side_files
 from ddplint.sources.python.store import SourceStore
 
 if TYPE_CHECKING:
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import Future, ProcessPoolExecutor
 
 Done = tuple[Result, set[Path]]  # with all that it read
 
@@ -36,6 +36,7 @@ class Workers:
         self._progress = progress
         self._pool: ProcessPoolExecutor | None = None
         self._done = self._total = 0
+        self._has_lost_a_worker = False  # the task that killed it must not run in this process
 
     def __enter__(self) -> Workers:
         return self
@@ -43,52 +44,79 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         if self._pool is not None:
             self._pool.shutdown(cancel_futures=True)
+            self._pool = None
 
-    def results(self, tasks: Sequence[Task]) -> list[Result]:
-        cached = [self._cache.get(task) for task in tasks]
-        results = {at: result for at, result in enumerate(cached) if isinstance(result, Result)}
-        missing = [at for at in range(len(tasks)) if at not in results]
+    def results(self, tasks: Iterable[Task]) -> list[tuple[Task, Result]]:
+        """The workers begin on the first tasks while the later ones are still being planned."""
+        listed: list[tuple[Task, object]] = []
+        missing: list[Task] = []
+        started: list[Future[Done]] = []
+        for task in tasks:
+            listed.append((task, self._cache.get(task)))
+            if not isinstance(listed[-1][1], Result):
+                missing.append(task)
+                if len(missing) >= self._jobs:
+                    self._begin(missing, started)
         self._total += len(missing)
-        for at, (result, read) in zip(missing, self._perform([tasks[at] for at in missing]), strict=True):
-            results[at] = result
-            for path in read:
-                side_files.record(path)
-            if result.is_sound:
-                self._cache.put(tasks[at], result, read)
-            self._done += 1
-            if self._progress:
-                self._progress(self._done, self._total)
-        return [results[at] for at in range(len(tasks))]
+        fresh = map(self._kept, missing, self._finished(missing, started))
+        return [(task, known if isinstance(known, Result) else next(fresh)) for task, known in listed]
 
-    def _perform(self, tasks: Sequence[Task]) -> Iterator[Done]:
-        size = sum(_FILES_PER_PROGRAM if isinstance(task, ProgramTask) else 1 for task in tasks)
-        if self._jobs < 2 or (size < _WORTH_SPREADING and self._pool is None):
-            return (_recorded(task, self._store) for task in tasks)
-        return self._spread(tasks)
+    def _kept(self, task: Task, done: Done) -> Result:
+        result, read = done
+        for path in read:
+            side_files.record(path)
+        if result.is_sound:
+            self._cache.put(task, result, read)
+        self._done += 1
+        if self._progress:
+            self._progress(self._done, self._total)
+        return result
 
-    def _spread(self, tasks: Sequence[Task]) -> Iterator[Done]:
-        """When a worker dies, as when memory runs out, the next tasks go one by one until one kills it."""
+    def _begin(self, tasks: Sequence[Task], started: list[Future[Done]]) -> None:
+        """Hand the workers those that they don't have yet, if there is enough to be worth it."""
+        if self._jobs < 2 or not (self._pool or self._has_lost_a_worker or _is_worth_spreading(tasks)):
+            return
         from concurrent.futures import BrokenExecutor
 
-        at, is_searching = 0, False
-        while at < len(tasks):
-            batch = tasks[at : at + 1] if is_searching else tasks[at:]
-            try:
-                self._pool = self._pool or _start(min(self._jobs, len(tasks)), self._store)
-                for done in self._pool.map(_in_worker, batch, chunksize=1 + len(batch) // (32 * self._jobs)):
-                    at += 1
-                    yield done
-            except BrokenExecutor:
-                self.__exit__()  # its threads have to end before the next fork
-                self._pool = None
-                if is_searching:
-                    yield Result(problems=(Problem(tasks[at].path, None, _DIED),), is_sound=False), set()
-                    at += 1
-                is_searching = not is_searching
-            except (OSError, NotImplementedError):  # a sandbox may have no semaphores, or allow no fork
-                self._jobs = 1
-                yield from (_recorded(task, self._store) for task in tasks[at:])
+        try:
+            self._pool = self._pool or _start(min(self._jobs, len(tasks)), self._store)
+            for task in tasks[len(started) :]:
+                started.append(self._pool.submit(_in_worker, task))
+        except BrokenExecutor:
+            pass  # it shows when the results are collected
+        except (OSError, NotImplementedError):  # a sandbox may have no semaphores, or allow no fork
+            self._jobs = 1
+
+    def _finished(self, tasks: Sequence[Task], started: list[Future[Done]]) -> Iterator[Done]:
+        while tasks:
+            self._begin(tasks, started)
+            if self._pool is None or self._jobs < 2:
+                yield from (_recorded(task, self._store) for task in tasks)
                 return
+            count = 0
+            while count < len(started) and started[count].exception() is None:
+                yield started[count].result()
+                count += 1
+            if count < len(tasks):
+                yield self._alone(tasks[count])
+            tasks, started = tasks[count + 1 :], []
+
+    def _alone(self, task: Task) -> Done:
+        """A worker that dies, as when memory runs out, takes the others' tasks with it."""
+        from concurrent.futures import BrokenExecutor
+
+        self._has_lost_a_worker = True
+        self.__exit__()  # its threads have to end before the next fork
+        try:
+            with _start(1, self._store) as pool:
+                return pool.submit(_in_worker, task).result()
+        except BrokenExecutor:
+            return Result(problems=(Problem(task.path, None, _DIED),), is_sound=False), set()
+
+
+def _is_worth_spreading(tasks: Sequence[Task]) -> bool:
+    sizes = (_FILES_PER_PROGRAM if isinstance(task, ProgramTask) else 1 for task in tasks[:_WORTH_SPREADING])
+    return sum(sizes) >= _WORTH_SPREADING
 
 
 def _recorded(task: Task, store: SourceStore) -> Done:

@@ -24,8 +24,11 @@ def _assign(cx: Machine, node: ast.Assign, frame: Frame) -> None:
     if type(node.value) is ast.BinOp and _same_place(node.targets[0], node.value.left):
         value = _as_counter(cx, value)
     for target in node.targets:
-        at(cx, node, frame)
-        assign(cx, target, value, frame)
+        if type(target) is ast.Name:
+            cx.store(target.id, value, frame)
+        else:
+            at(cx, node, frame)
+            assign(cx, target, value, frame)
 
 
 def _same_place(target: ast.expr, operand: ast.expr) -> bool:

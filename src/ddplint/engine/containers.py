@@ -19,7 +19,7 @@ from ddplint.engine.values import (
     presence,
     serials,
 )
-from ddplint.trace.guards import FALSE, TRUE, Guard, any_of
+from ddplint.trace.guards import FALSE, TRUE, Guard, any_of, certain
 
 LONGEST = 2_000  # elements; more are stood in for
 _MOST_OPTIONAL = 4  # elements whose presence is split on when positions matter
@@ -70,6 +70,11 @@ class Seq(Container):
     def parts(self) -> Iterable[Value]:
         return self.items
 
+    @property
+    def is_certain(self) -> bool:
+        """Whether each element is there, and is the same, on every path."""
+        return Choice not in map(type, self.items) and ABSENT not in self.items
+
     def has_attribute(self, cx: Context, name: str) -> Guard:
         return TRUE if hasattr(self.kind, name) else FALSE
 
@@ -89,18 +94,25 @@ class Seq(Container):
     def extend(self, cx: Context, iterable: Value) -> None:
         other = collect(cx, iterable)
         self.exact &= other.exact
-        for item in other.items:
+        items = other.items
+        if items and cx.on_mutation is None and len(self.items) + len(items) <= LONGEST:
+            self.append(cx, items[0])
+            self.items += [cx.stored(item, ABSENT, self.born) for item in items[1:]]
+            return
+        for item in items:
             self.append(cx, item)
 
     def by_position(self, cx: Context, action: Callable[[list[int]], Value]) -> Value:
         """Apply `action` to the indices of the elements that are there, once for each way they can be."""
+        if self.is_certain:
+            return action(list(range(len(self.items))))
         indices = []
         optional: dict[Guard, None] = {}
         for index, item in enumerate(self.items):
             there = presence(item) if type(item) is Choice or item is ABSENT else TRUE
             if there is TRUE or cx.live.implies(there):
                 indices.append(index)
-            elif cx.live & there:
+            elif cx.live.meets(there):
                 optional[there] = None
         if not optional:
             return action(indices)
@@ -124,6 +136,10 @@ class Seq(Container):
         return result if isinstance(result, Const | Choice) else cx.unknown()
 
     def item(self, cx: Context, key: Value) -> Value:
+        index = key.value if isinstance(key, Const) else None
+        if type(index) is int and -len(self.items) <= index < len(self.items) and self.is_certain:
+            return self.items[index]
+
         def pick(key: Value, indices: list[int]) -> Value:
             if isinstance(key, Const) and isinstance(key.value, slice):
                 if not is_valid_slice(key.value):
@@ -155,9 +171,12 @@ class Seq(Container):
 
     def contains(self, cx: Context, member: Value) -> Guard:
         cx.spend(len(self.items) // 8)
+        constants = [item.value for item in self.items if type(item) is Const]
+        if self.exact and type(member) is Const and len(constants) == len(self.items):
+            return certain(member.value in constants)
         found = FALSE
         for item in self.items:
-            if cx.live & presence(item):
+            if cx.live.meets(presence(item)):
                 found |= presence(item) & cx.equal(member, cx.narrow(item))
                 if found is TRUE:
                     return TRUE
@@ -223,6 +242,8 @@ class Dict(Container):
     def lookup(self, cx: Context, key: Value, missing: Callable[[], Value]) -> Value:
         def find(key: Value) -> Value:
             stored = self.entries.get(key_of(key), ABSENT)
+            if type(stored) is not Choice and stored is not ABSENT:
+                return stored
             if stored is ABSENT and (not self.exact or (isinstance(key, Unknown) and self.entries)):
                 return self._any_value(cx, key)
             return cx.branch(presence(stored), lambda: cx.narrow(stored), missing)
@@ -297,7 +318,7 @@ class Dict(Container):
         cx.spend(len(self.entries) // 4)
         items: list[Value] = []
         for guard, key, value in self.rows():
-            if cx.live & guard:
+            if cx.live.meets(guard):
                 made = row(key, cx.narrow(value))
                 items.append(made if guard is TRUE else Choice([(guard, made), (~guard, ABSENT)]))
         return Seq(list, items, cx.live, self.exact)
@@ -368,6 +389,9 @@ class Range(Value):
 
 def collect(cx: Context, iterable: Value, kind: type = list) -> Seq:
     """All of an iterable's elements, or the first few of very many."""
+    if type(iterable) is Seq and iterable.exact and iterable.is_certain:
+        cx.spend(1 + len(iterable.items) // 8)
+        return Seq(kind, iterable.items[:], cx.live)
     stream = iterable.iterate(cx)
     limit = LONGEST if (stream.length or 0) <= LONGEST else SOME
     items: list[Value] = []
@@ -375,7 +399,7 @@ def collect(cx: Context, iterable: Value, kind: type = list) -> Seq:
         guard, value = item
         if guard is TRUE or cx.live.implies(guard):
             items.append(cx.narrow(value))
-        elif cx.live & guard:
+        elif cx.live.meets(guard):
             items.append(value if presence(value) is guard else _optional(guard, value))
     return Seq(kind, items, cx.live, stream.exact and len(items) < limit)
 

@@ -150,7 +150,7 @@ class Context(ABC):
         enabled = self.grad_enabled
         if enabled is TRUE or self.live.implies(enabled):
             return TRUE
-        return enabled if self.live & enabled else FALSE
+        return enabled if self.live.meets(enabled) else FALSE
 
     def spend(self, steps: int = 1) -> None:
         self.steps += steps
@@ -173,7 +173,11 @@ class Context(ABC):
         """A test that turns on many unknowns is as good as one more, and far cheaper."""
         if test.depth <= _DEEPEST_TEST or not test.kinds & (UNKNOWN | DATA) or test.kinds & RANK:
             return test
-        if test.depth <= _DEEPEST_TEST + self.live.depth or self.live.implies(test) or not self.live & test:
+        if (
+            test.depth <= _DEEPEST_TEST + self.live.depth
+            or self.live.implies(test)
+            or not self.live.meets(test)
+        ):
             return test
         if test not in self._simplified:
             self._simplified[test] = self.undecided()
@@ -187,7 +191,7 @@ class Context(ABC):
         live = self.live
         if value.narrowed_by is live:
             return value.narrowed
-        arms = [arm for arm in value.arms if arm[1] is not ABSENT and live & arm[0] is not FALSE]
+        arms = [arm for arm in value.arms if arm[1] is not ABSENT and live.meets(arm[0])]
         if len(arms) <= 1:
             narrowed = arms[0][1] if arms else ABSENT
         else:

@@ -69,9 +69,9 @@ def test(cx: Machine, node: ast.expr, frame: Frame) -> Guard:
     if type(node) is ast.UnaryOp and type(node.op) is ast.Not:
         return ~test(cx, node.operand, frame)
     value = evaluate(cx, node, frame)
-    at(cx, node, frame)
     if type(value) is Const:
         return TRUE if value.value else FALSE
+    at(cx, node, frame)
     return TRUE if _is_given_input(node, value, frame) else cx.simplified(value.truth(cx))
 
 

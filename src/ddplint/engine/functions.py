@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from ddplint.engine.containers import Dict, Seq
@@ -27,6 +28,7 @@ from ddplint.trace.guards import FALSE, TRUE, Guard, certain
 from ddplint.trace.site import Site
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_NAME = attrgetter("arg")
 
 
 @dataclass(eq=False, slots=True)
@@ -48,18 +50,15 @@ class Frame:
 
 
 class Function(Value):
-    __slots__ = ("attributes", "closure", "defaults", "definition", "owner")
+    __slots__ = ("attributes", "closure", "defaults", "definition", "name", "owner")
 
     def __init__(self, definition: Definition, closure: Frame, defaults: dict[str, Value]) -> None:
         self.definition = definition
+        self.name: str = getattr(definition, "name", "<lambda>")
         self.closure = closure
         self.defaults = defaults
         self.owner: Value | None = None  # the class whose body defines it
         self.attributes: dict[str, Value] = {}
-
-    @property
-    def name(self) -> str:
-        return getattr(self.definition, "name", "<lambda>")
 
     def call(self, cx: Context, args: Args, kwargs: Kwargs) -> Value:
         return cx.run_function(self, args, kwargs)
@@ -95,11 +94,11 @@ class Function(Value):
         """Match a call to the parameters. What can't be matched is unknown."""
         signature = self.definition.args
         positional = signature.posonlyargs + signature.args if signature.posonlyargs else signature.args
-        bound = {parameter.arg: value for parameter, value in zip(positional, args, strict=False)}
+        bound = dict(zip(map(_NAME, positional), args))  # noqa: B905 (the keyword costs as much as the rest)
         takes_more = signature.vararg or signature.kwonlyargs or signature.kwarg
         if len(args) == len(positional) and not takes_more:
             return bound
-        spread = next((value for value in args if type(value) is Spread), None)
+        spread = next(value for value in args if type(value) is Spread) if Spread in map(type, args) else None
         if signature.vararg:
             rest = list(args[len(positional) :]) or ([spread] if spread else [])
             bound[signature.vararg.arg] = Seq(tuple, rest, cx.live, exact=spread is None)
@@ -168,7 +167,7 @@ class Native(Value):
                 if type(value) is Choice:
                     before, after = args[:position], args[position + 1 :]
                     return cx.each(value, lambda arm: self.call(cx, [*before, arm, *after], kwargs))  # noqa: B023
-        for name, value in kwargs.items():
+        for name, value in kwargs.items() if kwargs else ():
             if type(value) is Choice and (given := presence(value)) is not TRUE:
                 others = {key: other for key, other in kwargs.items() if key != name}
                 return cx.branch(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from functools import partial
-from weakref import WeakKeyDictionary
 
 from ddplint.engine.context import EXACT_RUN, Library, Loop
 from ddplint.engine.echoes import Echoes
@@ -26,8 +25,6 @@ DEEPEST_CALL = 90
 DEEPEST_RECURSION = 12  # of one function, which a tree of modules needs
 _SURVEY_DEPTH = 3
 _SURVEY_STATEMENTS = 8  # a longer callee is not followed when a function is read by itself
-
-_generators: WeakKeyDictionary[ast.AST, bool] = WeakKeyDictionary()
 
 
 def _yields(block: list[ast.stmt]) -> bool:
@@ -88,7 +85,7 @@ class Interpreter(Machine):
     def run_function(self, function: Function, args: Args, kwargs: Kwargs) -> Value:
         if self.live is FALSE:
             return self.unknown()
-        if function.closure.source is None and function.name != "forward":
+        if function.name != "forward" and function.closure.source is None:
             return self._run_function(function, args, kwargs)
         if (summary := self.library.summary(self, function.definition)) is not None:
             return summary
@@ -110,9 +107,10 @@ class Interpreter(Machine):
         frame = Frame(variables, closure.source, self.live, closure.module, closure, function)
         self.called[definition] = closure.source
         if not isinstance(definition, ast.Lambda):
-            if definition not in _generators:
-                _generators[definition] = _yields(definition.body)
-            if _generators[definition]:
+            notes = vars(definition)  # kept with the tree, which outlives a run
+            if "yields" not in notes:
+                notes["yields"] = _yields(definition.body)
+            if notes["yields"]:
                 return self._generator(definition.body, frame)
         entry, source, node, rank_test = self.live, self.source, self.node, self.rank_test
         self.frames.append(frame)
@@ -143,7 +141,7 @@ class Interpreter(Machine):
         if self.surveyed is not None and depth and function.closure.source and function not in self.surveyed:
             is_long = isinstance(definition.body, list) and len(definition.body) > _SURVEY_STATEMENTS
             return is_long or depth >= _SURVEY_DEPTH
-        if depth < DEEPEST_RECURSION // 4:
+        if depth < DEEPEST_RECURSION // 4 or (depth < DEEPEST_CALL and definition not in self.called):
             return False
         running = [f for f in self.frames if f.function is not None and f.function.definition is definition]
         if len(running) >= 2 and running[-2].entry is not running[-1].entry is not self.live:

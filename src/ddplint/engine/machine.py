@@ -44,9 +44,7 @@ class Machine(Context):
     def run_import(self, node: ast.Import | ast.ImportFrom, frame: Frame) -> None: ...
 
     def unknown(self) -> Value:
-        result = unknowns.Unknown()
-        result.foreign = True
-        return result
+        return unknowns.foreign()
 
     def undecided(self, kind: int = UNKNOWN, test: Site | None = None, inverted: bool = False) -> Guard:
         guard = super().undecided(kind, test, inverted)

@@ -151,7 +151,7 @@ class Instance(Value):
         if type(stored) is not Choice and stored is not ABSENT:
             return stored
         there = presence(stored)
-        if cx.live & there is FALSE:
+        if not cx.live.meets(there):
             return self._inherited(cx, name)
         if self.cls.find(name) is None:
             return cx.narrow(stored)

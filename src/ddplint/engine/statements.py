@@ -90,24 +90,25 @@ def _if(cx: Machine, node: ast.If, frame: Frame) -> Items:
             guard = guard.for_all(_UNSEEN)
         elif _aborts(cx, node.orelse):
             guard = guard.for_some(_UNSEEN)
-    taken, other = entry & guard, entry & ~guard
-    if taken is FALSE or other is FALSE:
-        if block := node.orelse if taken is FALSE else node.body:
+    is_never = guard is FALSE or not entry.meets(guard)
+    if is_never or entry.implies(guard):
+        if block := node.orelse if is_never else node.body:
             yield from run_block(cx, block, frame)
         return
     outer_test = cx.rank_test
     if guard.kinds & (RANK | DATA) and frame.source is not None:
         cx.rank_test = Site(frame.source, node.test)
-    after = FALSE
-    for path, block in ((taken, node.body), (other, node.orelse)):
+    ends, is_whole = [], True
+    for path, block in ((entry & guard, node.body), (entry & ~guard, node.orelse)):
         cx.live, backwards, uses = path, cx.backwards, len(cx.trace.uses)
         yield from run_block(cx, block, frame)
-        after |= cx.live
+        is_whole &= cx.live is path
+        ends.append(cx.live)
         idle = backwards == cx.backwards and uses == len(cx.trace.uses)
         if cx.loops and guard.kinds & _UNSEEN and idle and _only_skips(block):
             cx.loops[-1].skips |= path & ~(guard if block is node.body else ~guard).for_all(_UNSEEN)
-    cx.live = after
-    if after is entry:
+    cx.live = entry if is_whole else ends[0] | ends[1]
+    if cx.live is entry:
         cx.rank_test = outer_test
 
 

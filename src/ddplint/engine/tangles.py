@@ -55,6 +55,7 @@ class Tangles:
     def __init__(self, cx: Machine) -> None:
         self._cx = cx
         self._calls: list[_Call] = []
+        self._atoms_reviewed = 0
         self._relevant: set[Definition] = set()
         cx.trace.logic.audit = self._audit
 
@@ -86,8 +87,9 @@ class Tangles:
     def review(self) -> None:
         """In a large program, give up on the outermost call that sifts and can't bear on training."""
         cx, logic = self._cx, self._cx.trace.logic
-        if cx.steps <= EXACT_RUN or cx.surveyed is not None:
+        if cx.steps <= EXACT_RUN or cx.surveyed is not None or logic.atoms == self._atoms_reviewed:
             return
+        self._atoms_reviewed = logic.atoms
         for call in self._calls[1:]:
             is_sifting = logic.atoms - call.atoms >= _SIFTING and (
                 cx.steps - call.steps >= _SIFTING_WORK

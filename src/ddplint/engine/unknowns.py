@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ddplint.engine.context import Context
@@ -207,6 +207,12 @@ class Spread(Unknown):
     """`*values` of unknown length, among a call's arguments."""
 
 
+def foreign() -> Unknown:
+    result = Unknown()
+    result.foreign = True
+    return result
+
+
 def tensor(spread: int = SAME) -> Unknown:
     result = Unknown()
     result.is_tensor, result.spread = True, spread
@@ -224,7 +230,7 @@ def reachable(cx: Context, values: Iterable[Value], shallow: bool = False) -> li
         if isinstance(value, Unknown):
             found.append(value)
         elif type(value) is Choice:
-            pending += (arm for guard, arm in value.arms if guard.depth > _INTRICATE or cx.live & guard)
+            pending += (arm for guard, arm in value.arms if guard.depth > _INTRICATE or cx.live.meets(guard))
         elif not shallow or getattr(value, "is_container", False):
             pending += value.parts()
     cx.spend(len(seen) // 8)
@@ -239,7 +245,8 @@ def edge_of(cx: Context, value: Unknown, guard: Guard = TRUE) -> Edge | None:
 
 
 def use(cx: Context, weight: Weight, guard: Guard = TRUE) -> Edge:
-    cx.trace.uses.append(Use(weight, cx.live & guard, cx.site, cx.tracking, weight.needs_grad, cx.scope))
+    fields = weight, cx.live & guard, cx.site, cx.tracking, weight.needs_grad, cx.scope
+    cx.trace.uses.append(tuple.__new__(Use, fields))
     return guard & weight.needs_grad, weight
 
 
@@ -289,7 +296,7 @@ def guarded_unknowns(
         elif isinstance(value, Const) or item in seen:
             continue
         elif type(value) is Choice:
-            pending += ((guard & inner, arm) for inner, arm in value.arms if cx.live & guard & inner)
+            pending += ((guard & inner, arm) for inner, arm in value.arms if cx.live.meets(guard & inner))
         elif getattr(value, "is_container", False):
             seen.add(item)
             cx.spend()
@@ -334,9 +341,12 @@ def detached(cx: Context, operands: Args) -> Unknown:
     return result
 
 
-def escape(cx: Context, values: Args, extra: Iterable[Edge] = ()) -> Unknown:
+def escape(cx: Context, values: Args, extra: Sequence[Edge] = ()) -> Unknown:
     everything = reachable(cx, values)
-    weights = {w for value in everything for w in (value.leaf, value.hidden, *value.carries) if w is not None}
+    if not (extra or any(value.node or value.leaf or value.hidden or value.carries for value in everything)):
+        return foreign()
+    weights = {w for value in everything for w in (value.leaf, value.hidden) if w is not None}
+    weights.update(*(value.carries for value in everything if value.carries))
     tensors = [(TRUE, value.node) for value in everything if value.node is not None]
     maybe = [(cx.reaches & weight.needs_grad, weight) for weight in sorted(weights, key=lambda w: w.order)]
     # A layer runs no backward of its own.

@@ -170,7 +170,7 @@ class Choice(Value):
     def truth(self, cx: Context) -> Guard:
         if len(self.arms) == 2 and self.arms[0][1] is YES and self.arms[1][1] is NO:
             (on, _), (off, _) = self.arms
-            if cx.live & on is not FALSE and cx.live & off is not FALSE:
+            if cx.live.meets(on) and cx.live.meets(off):
                 return on
         return cx.test_each(self, lambda value: value.truth(cx))
 

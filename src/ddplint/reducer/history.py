@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from ddplint.reducer.autograd import Autograd, View
@@ -16,6 +16,7 @@ from ddplint.trace.guards import DATA, FALSE, RANDOM, RANK, UNKNOWN, Guard, any_
 from ddplint.trace.site import Site
 
 _LAYOUT = re.compile(r"\.shape\[[^0]|\.size\([^0]|\.n?dim\b|\.dtype|\.device|isinstance\(|hasattr\(")
+_Served = dict[tuple[object, Site | None], set[Weight]]
 
 
 def _calls(use: Use) -> Iterator[Scope]:
@@ -43,7 +44,7 @@ class History:
         self._autograd = autograd
         self._see = see
         self._lent: list[Escape] = []
-        self._reached: tuple[object, Container[object]] = None, ()  # the calls that a step's loss reaches
+        self._steps: dict[tuple[Reducer, int, int], _Served] = {}
         self._behind: dict[Escape, dict[Weight, Guard]] = {}
 
     def toggle(self, event: Toggle, guard: Guard) -> None:
@@ -107,7 +108,8 @@ class History:
             ran = see(use.guard & use.tracked)
             if frozen_at:
                 yield Cause.FROZEN_AFTER_WRAP, ran & ~see(use.trainable), frozen_at, (), ""
-            yield Cause.NOT_IN_LOSS, ran, self._widest_call(use, reducer, missing, since, now), (), ""
+            if missing.meets(ran):
+                yield Cause.NOT_IN_LOSS, ran, self._widest_call(use, reducer, missing, since, now), (), ""
         ever = any_of(see(use.guard & use.tracked) for _, use in uses).for_some(RANK | RANDOM | DATA)
         if ever:
             site = next(use.site for _, use in uses if use.tracked)
@@ -123,20 +125,25 @@ class History:
 
     def _widest_call(self, use: Use, reducer: Reducer, missing: Guard, since: int, now: int) -> Site:
         """The outermost call of a layer whose parameters all go without, and not a line in a shared block."""
-        key = reducer, missing, since, now
-        if self._reached[0] != key:
-            waiting = {weight for weight, _ in reducer.unmarked(missing)}
-            served = (u for u in self.trace.uses[since:now] if u.weight in reducer.held and u.trainable)
-            calls = {
-                (scope.module, scope.call) for u in served if u.weight not in waiting for scope in _calls(u)
-            }
-            self._reached = key, calls
+        served = self._served(reducer, since, now)
         site, inside = use.site, [scope for scope in _calls(use) if scope.module in reducer.wrap.modules]
         for scope in inside:
-            if (scope.module, scope.call) in self._reached[1] or scope.module is inside[-1].module:
+            if scope.module is inside[-1].module:
+                break
+            if not all(reducer.waits_for(w, missing) for w in served.get((scope.module, scope.call), ())):
                 break
             site = scope.call or site
         return site
+
+    def _served(self, reducer: Reducer, since: int, now: int) -> _Served:
+        """The trainable parameters that each call of a module used in a step."""
+        if (reducer, since, now) not in self._steps:
+            found = self._steps[reducer, since, now] = defaultdict(set)
+            for use in self.trace.uses[since:now]:
+                if use.weight in reducer.held and use.trainable:
+                    for scope in _calls(use):
+                        found[scope.module, scope.call].add(use.weight)
+        return self._steps[reducer, since, now]
 
     def _doubt(self, weight: Weight, since: int) -> str | None:
         if site := self.escapes.get(weight):

@@ -78,7 +78,7 @@ class Reducer:
         self.used: dict[Weight, Guard] = {}  # had a gradient when its hook ran, since the last reduction
         self.marked: dict[Weight, Guard] = {}
         self._marks: dict[Weight, list[Mark]] = {}
-        self._sure = [weight for weight in self.held if is_sure(weight) and weight not in presumed]
+        self._sure = dict.fromkeys(w for w in self.held if is_sure(w) and w not in presumed)
         self._stacks = stacks(wrap, [w for w in self.held if is_sure(w) and w in presumed])
         self._ever_marked: set[Weight] = set()
         self._is_opaque = any(weight.opaque for weight in self.held)
@@ -144,6 +144,11 @@ class Reducer:
         for weight, missed in self._missed_stacks():
             if missing := guard & missed:
                 yield weight, missing
+
+    def waits_for(self, weight: Weight, guard: Guard) -> bool:
+        if weight in self._sure:
+            return not (guard & self.held[weight]).implies(self.marked.get(weight, FALSE))
+        return any(first is weight and guard.meets(missed) for first, missed in self._missed_stacks())
 
     def disarm(self, guard: Guard) -> None:
         self.armed &= ~guard

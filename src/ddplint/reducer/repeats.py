@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 
 from ddplint.reducer.faults import Repeat
 from ddplint.trace.events import Backward, Escape, Toggle, Wrap
-from ddplint.trace.guards import FALSE, Guard
+from ddplint.trace.guards import FALSE, TRUE, Guard
 
 _REMEMBERED = 4  # the arms of a few `if`s
+_INTRICATE = 12  # atoms, from which an escape is taken to happen
 
 
 class Repeats:
@@ -24,7 +25,7 @@ class Repeats:
         """Unknown code that is handed the model may run it."""
         for wrap in self._earlier:
             if not event.weights.isdisjoint(wrap.names):
-                self._forget(wrap, guard)
+                self._forget(wrap, guard if guard.depth <= _INTRICATE else TRUE)
 
     def toggle(self, event: Toggle, is_wrapped: bool) -> None:
         for wrap, earlier in self._earlier.items():

@@ -23,6 +23,7 @@ REACH = 128  # unknown code uses the parameters that it was handed
 
 OPERATION_LIMIT = 120_000
 _AUDIT_EVERY = 256  # operations
+_SUPPORT_BITS = 180
 _NUMBERS = 30_000_001  # more than a run has guards, and odd so that pairs hash apart
 
 
@@ -78,7 +79,7 @@ class Logic:
 
 
 class Guard:
-    __slots__ = ("_negation", "atom", "depth", "high", "kinds", "low", "number", "order")
+    __slots__ = ("_negation", "atom", "depth", "high", "kinds", "low", "number", "order", "support")
 
     atom: Atom
     low: Guard
@@ -87,6 +88,7 @@ class Guard:
     kinds: int
     depth: int  # the most atoms that it takes to decide it
     number: int
+    support: int  # a bit for each of its atoms, which some others share
     _negation: Guard | None
 
     def __bool__(self) -> bool:
@@ -148,7 +150,15 @@ class Guard:
         return result
 
     def implies(self, other: Guard) -> bool:
-        return self is other or other is TRUE or self & ~other is FALSE
+        if self is other or other is TRUE or self is FALSE:
+            return True
+        return bool(self.support & other.support) and self & ~other is FALSE
+
+    def meets(self, other: Guard) -> bool:
+        """Whether both can hold. Conditions with no atom in common needn't be joined to tell."""
+        if self.support & other.support:
+            return self & other is not FALSE
+        return self is not FALSE and other is not FALSE
 
     def select(self, then: Guard, otherwise: Guard) -> Guard:
         return then if self is TRUE else (self & then) | (~self & otherwise)
@@ -203,7 +213,7 @@ class Guard:
 
 def _constant(number: int) -> Guard:
     guard = Guard()
-    guard.number, guard.order, guard.kinds, guard.depth = number, 0, 0, 0
+    guard.number, guard.order, guard.kinds, guard.depth, guard.support = number, 0, 0, 0, 0
     return guard
 
 
@@ -221,6 +231,7 @@ def _node(atom: Atom, low: Guard, high: Guard) -> Guard:
         guard.atom, guard.low, guard.high = atom, low, high
         guard.order, guard.kinds = atom.order, atom.kind | low.kinds | high.kinds
         guard.depth = 1 + (low.depth if low.depth > high.depth else high.depth)
+        guard.support = 1 << atom.order % _SUPPORT_BITS | low.support | high.support
         guard.number, guard._negation = len(nodes) + 1, None
     return guard
 

@@ -23,6 +23,7 @@ SMALL_MODEL = 64  # parameters, counted as tensors
 _LARGE_MODEL = 96  # from here on, one block of a kind is read, and not two
 _HUGE_MODEL = 160  # and from here, one in the whole model, and not one in each loop
 _LEAST_COPIED = 4
+_MOST_TRIED = 6  # of the earlier blocks, for one that exists on this path
 
 
 @dataclass
@@ -138,7 +139,8 @@ def allocate(cx: Machine, cls: Value, /, *args: Value, **kwargs: Value) -> Value
             earlier = built.kinds.setdefault((loop, cls, switches), [])
     is_read_enough = cx.weights_made > (SMALL_MODEL if len(earlier) > 1 else _LARGE_MODEL)
     is_alike = earlier and is_read_enough and cx.weights_made - built.weights[earlier[0]] >= _LEAST_COPIED
-    if is_alike and (original := next((each for each in reversed(earlier) if _is_finished(cx, each)), None)):
+    candidates = [*earlier[:-_MOST_TRIED:-1], *earlier[:1]]
+    if is_alike and (original := next((each for each in candidates if _is_finished(cx, each)), None)):
         return _copy(cx, original)
     module = Instance(cls, cx)
     built.loops[module], built.weights[module] = len(cx.loops), cx.weights_made

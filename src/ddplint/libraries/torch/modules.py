@@ -63,7 +63,9 @@ def _members(cx: Context, module: Instance) -> list[tuple[Guard, str, Value]]:
         if type(value) is Const or (name[:1] == "<" and name != "<base>"):
             continue
         if type(value) is Choice:
-            found += [(guard, name, arm) for guard, arm in value.arms if _is_member(arm) and cx.live & guard]
+            found += [
+                (guard, name, arm) for guard, arm in value.arms if _is_member(arm) and cx.live.meets(guard)
+            ]
         elif _is_member(value):
             found.append((TRUE, name, value))
     return found
@@ -303,8 +305,14 @@ def register_buffer(
 def train(cx: Context, module: Instance, mode: Value = YES) -> Value:
     inner = [member.value for member in walk(cx, module) if isinstance(member.value, Instance)]
     if all(each.cls.find("train") is MODULE["train"] for each in inner[1:]):
+        joined: dict[tuple[Value, Guard], Value] = {}  # nearly all were in one mode before
         for each in inner:
-            each.store(cx, "training", mode)
+            before = each.attributes.get("training", ABSENT), each.born
+            if before in joined and cx.on_mutation is None:
+                each.attributes["training"] = joined[before]
+            else:
+                each.store(cx, "training", mode)
+                joined[before] = each.attributes["training"]
         return module
     module.store(cx, "training", mode)
     for guard, _, child in _submodules(cx, module, recurse=False):

@@ -22,6 +22,7 @@ class ModuleFinder:
     ) -> None:
         self._store = store
         self._written = written
+        self._located: dict[tuple[str, int, Path], Path | None] = {}
         self.problems: dict[Problem, None] = {}
         self.top = folder  # the folder above the package that the script is in
         while "__init__.py" in store.names_in(self.top) and self.top.parent != self.top:
@@ -32,6 +33,14 @@ class ModuleFinder:
 
     def locate(self, dotted: str, level: int, folder: Path, is_library: Callable[[str], bool]) -> Path | None:
         """The module that `dotted` names after `level` dots, in a file in `folder`."""
+        key = dotted, level, folder
+        if key not in self._located:
+            self._located[key] = self._locate(dotted, level, folder, is_library)
+        return self._located[key]
+
+    def _locate(
+        self, dotted: str, level: int, folder: Path, is_library: Callable[[str], bool]
+    ) -> Path | None:
         names = dotted.split(".") if dotted else []
         if level:
             start = folder if level == 1 else folder.parents[min(level - 2, len(folder.parents) - 1)]
