@@ -7,17 +7,20 @@ Ratios are against the faster peer.
 from __future__ import annotations
 
 import argparse
+import math
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.timing import PEERS, REPOSITORY, cost, pip, tool
 
 RELEASES = """transformers==5.27.1 diffusers==0.43.0 timm==1.0.32 trl==1.20.0 peft==0.22.0 lightning==2.6.6
     mmdet==3.3.0 open_clip_torch==2.32.0 FlagEmbedding==1.3.5 so-vits-svc-fork==4.2.26""".split()
 SCRIPT = REPOSITORY / "examples" / "train.py"
+CACHE = ".ddplint_cache"
 Commands = Mapping[str, Sequence[str | Path]]
 
 
@@ -34,36 +37,51 @@ def line_counts(folder: Path) -> dict[Path, int]:
     return {file: file.read_bytes().count(b"\n") for file in sorted(folder.rglob("*.py")) if file.is_file()}
 
 
-def peer_rate(peers: Commands, counts: Mapping[Path, int], sample_lines: int) -> float:
-    """The faster peer's lines a second."""
-    sample = list(counts)[:: max(1, round(sum(counts.values()) / sample_lines))]
-    with tempfile.TemporaryDirectory() as name:
+class Row(NamedTuple):
+    lines: int
+    peer: float  # the seconds that the faster one would take
+    cold: float
+    warm: float
+    ruff: float
+    megabytes: float
+
+    def show(self, name: str) -> None:
+        times = f"{self.peer:.1f} | {self.cold:.2f} | {self.warm:.2f} | {self.ruff:.2f}"
+        ratios = f"{self.peer / self.cold:.1f} | {self.peer / self.warm:.0f}"
+        print(f"| {name} | {self.lines:,} | {times} | {ratios} | {self.megabytes:.0f} |", flush=True)
+
+
+def measure(folder: Path, ddplint: Path, ruff: Path, peers: Commands, sample_lines: int, rounds: int) -> Row:
+    """The tools take turns, and each keeps its best round, since a shared machine's speed drifts."""
+    counts = line_counts(folder)
+    lines = sum(counts.values())
+    sample = list(counts)[:: max(1, round(lines / sample_lines))]
+    colds, warms, by_peer = [], [], dict.fromkeys(peers, math.inf)
+    with tempfile.TemporaryDirectory() as copies:
         for number, file in enumerate(sample):
-            shutil.copy(file, Path(name) / f"file_{number}.py")
-        seconds = min(cost([*command, "."], Path(name)).seconds for command in peers.values())
-    return sum(counts[file] for file in sample) / seconds
+            shutil.copy(file, Path(copies) / f"file_{number}.py")
+        for _ in range(rounds):
+            shutil.rmtree(folder / CACHE, ignore_errors=True)
+            colds.append(cost([ddplint, "."], folder))
+            warms.append(cost([ddplint, "."], folder))
+            for name, best in by_peer.items():
+                if best == math.inf or best < 1.5 * min(by_peer.values()):  # or it is out of the race
+                    by_peer[name] = min(best, cost([*peers[name], "."], Path(copies)).seconds)
+    shutil.rmtree(folder / CACHE, ignore_errors=True)
+    limit = cost([ruff, "check", "--isolated", "--no-cache", "."], folder, runs=rounds)
+    peer = min(by_peer.values()) * lines / sum(counts[file] for file in sample)
+    return Row(lines, peer, min(colds).seconds, min(warms).seconds, limit.seconds, min(colds).megabytes)
 
 
-def compare(folders: Sequence[Path], ddplint: Path, ruff: Path, peers: Commands, sample_lines: int) -> None:
+def compare(folders: Sequence[Path], measure: Callable[[Path], Row]) -> None:
     print("| Folder | Lines | Peer s | Cold s | Warm s | ruff s | Cold ratio | Warm ratio | Peak MB |")
     print("|---|" + "--:|" * 8)
     rows = []
     for folder in folders:
-        counts = line_counts(folder)
-        shutil.rmtree(folder / ".ddplint_cache", ignore_errors=True)
-        cold, warm = cost([ddplint, "."], folder), cost([ddplint, "."], folder, runs=3)
-        shutil.rmtree(folder / ".ddplint_cache", ignore_errors=True)
-        limit = cost([ruff, "check", "--isolated", "--no-cache", "."], folder)
-        lines = sum(counts.values())
-        peer = lines / peer_rate(peers, counts, sample_lines)
-        rows.append((lines, peer, cold.seconds, warm.seconds, limit.seconds))
-        show(folder.name, *rows[-1], megabytes=f"{cold.megabytes:.0f}")
-    show("all", *map(sum, zip(*rows, strict=True)), megabytes="")
-
-
-def show(name: str, lines: float, peer: float, cold: float, warm: float, ruff: float, megabytes: str) -> None:
-    times = f"{peer:.1f} | {cold:.2f} | {warm:.2f} | {ruff:.2f} | {peer / cold:.1f} | {peer / warm:.0f}"
-    print(f"| {name} | {lines:,} | {times} | {megabytes} |", flush=True)
+        rows.append(measure(folder))
+        rows[-1].show(folder.name)
+    *added, megabytes = zip(*rows, strict=True)
+    Row(*map(sum, added), max(megabytes)).show("all")
 
 
 def one_script(commands: Commands) -> None:
@@ -99,14 +117,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="*", type=Path, help="default: the pinned releases")
     parser.add_argument("--sample", type=int, default=12_000, metavar="LINES", help="that the peers read")
+    parser.add_argument("--rounds", type=int, default=3, help="of which each tool keeps its best")
     parser.add_argument("--work", type=Path, default=REPOSITORY / "build" / "benchmark", metavar="DIR")
     options = parser.parse_args()
     work = options.work.resolve()
     ddplint, ruff = tool(work, "ddplint", REPOSITORY), tool(work, "ruff", "ruff")
     peers = {name: [tool(work, name, requirement), *words] for name, (requirement, words) in PEERS.items()}
-    compare(
-        [path.resolve() for path in options.folders] or releases(work), ddplint, ruff, peers, options.sample
-    )
+    folders = [path.resolve() for path in options.folders] or releases(work)
+    compare(folders, lambda folder: measure(folder, ddplint, ruff, peers, options.sample, options.rounds))
     one_script({"ddplint": [ddplint, "--no-cache"], **peers})
     scaling(ddplint)
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 REPOSITORY = Path(__file__).resolve().parent.parent
 # The peers pin different versions of libcst, so each tool has an environment of its own.
 PEERS = {"torchfix": ("torchfix==0.7.0", ()), "torch-preflight": ("torch-preflight==0.5.0", ("check",))}
+_RSS_UNITS_PER_MEGABYTE = 1024**2 if sys.platform == "darwin" else 1024
 
 
 class Cost(NamedTuple):
@@ -44,7 +45,8 @@ def cost(command: Sequence[str | Path], folder: Path, runs: int = 1) -> Cost:
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode not in (0, 1):
             raise SystemExit(f"{command[0]} exited {process.returncode} in {folder}")
+        seconds = time.perf_counter() - start
         costs.append(
-            Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+            Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / _RSS_UNITS_PER_MEGABYTE)
         )
     return min(costs)
