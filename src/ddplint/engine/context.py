@@ -8,7 +8,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
-from ddplint.engine.values import ABSENT, MOST_ARMS, Args, Arm, Choice, Kwargs, Stream, Value, choose, either
+from ddplint.engine.values import (
+    ABSENT,
+    MOST_ARMS,
+    Args,
+    Arm,
+    Choice,
+    Kwargs,
+    Stream,
+    Value,
+    choose,
+    either,
+)
 from ddplint.sources.python.source import Source
 from ddplint.trace.events import Event, Trace
 from ddplint.trace.graph import OUTERMOST
@@ -19,6 +30,7 @@ E = TypeVar("E", bound=Event)
 T = TypeVar("T")
 
 _DEEPEST_TEST = 5  # atoms, beyond those of the path
+_MOST_FREE = 2_000
 EXACT_RUN = 6_000  # steps, within which no shortcut is taken
 
 
@@ -156,6 +168,12 @@ class Context(ABC):
         self.steps += steps
         if self.steps > self.budget:
             raise OutOfBudgetError
+
+    def count_free(self, steps: int) -> None:
+        """Steps that show a program to be large, and leave its budget as it was."""
+        if self.steps <= EXACT_RUN:
+            self.steps += min(steps, _MOST_FREE)
+            self.budget += min(steps, _MOST_FREE)
 
     def emit(self, event: E) -> E:
         event.site, event.guard = self.site, self.live

@@ -17,7 +17,6 @@ from ddplint.sources.python.modules import ModuleFinder
 # Imports run at once, for their side effects, until this much text has been read; later ones on first use.
 EAGER_BYTES = 600_000
 _BYTES_PER_STEP = 100  # parsing counts, so a program that imports much takes shortcuts from its start
-_MOST_STEPS = 2_000
 
 
 class Importer:
@@ -70,7 +69,7 @@ class Importer:
                 )
             if source is not None:
                 self._eager_bytes -= len(source.text)
-                self._cx.spend(min(len(source.text) // _BYTES_PER_STEP, _MOST_STEPS))
+                self._cx.count_free(len(source.text) // _BYTES_PER_STEP)
                 self._run(module)
         return module
 
