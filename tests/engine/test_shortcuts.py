@@ -2,7 +2,7 @@
 
 import pytest
 
-from ddplint.engine import echoes, interpreter, loops
+from ddplint.engine import echoes, interpreter, loops, tangles
 from ddplint.libraries.torch import copies, modules
 from tests.linting import lint, verdicts
 from tests.test_labelled_programs import LABELLED
@@ -74,7 +74,7 @@ def test_echoed_calls_change_no_verdict(case, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("case", [case for case in LABELLED if case.values[0].outcome == "ok"])
 def test_no_shortcut_gives_a_working_program_an_error(case, tmp_path, monkeypatch):
-    for module in (echoes, interpreter, loops, modules):
+    for module in (echoes, interpreter, loops, modules, tangles):
         monkeypatch.setattr(module, "EXACT_RUN", 0)
     monkeypatch.setattr(loops, "_SLOW_TRAINING", 0)
     for size in ("SMALL_MODEL", "_LARGE_MODEL", "_HUGE_MODEL", "_LEAST_COPIED"):
@@ -99,4 +99,27 @@ def test_a_helper_that_measures_gradients_is_read_if_it_also_reduces_them(tmp_pa
         "model(torch", "model.module(torch"
     )
     text = helper + text.replace("optimizer.step()", "grad_norm(model.parameters()); optimizer.step()")
+    assert verdicts(lint(tmp_path, {"train.py": text})) == expected
+
+
+@pytest.mark.parametrize(
+    ("between", "call", "expected"),
+    [
+        ("pass", "block(x)", []),
+        ("model.module.head.requires_grad_(False)", "block(x)", [("DDP203", "error")]),
+        ("Net.skips = True", "(x, None) if getattr(self, 'skips', 0) else block(x)", [("DDP204", "error")]),
+        ("pass", "block(x) if epoch == 0 or depth else (x, None)", [("DDP204", "error")]),
+    ],
+)
+def test_a_later_epoch_that_differs_is_read_in_full(tmp_path, monkeypatch, between, call, expected):
+    monkeypatch.setattr(loops, "EXACT_RUN", 0)
+    monkeypatch.setattr(loops, "_SLOW_TRAINING", 0)
+    text = DEEP.format(in_block="", in_net="", call=call, options="").partition("    for step in")[0]
+    text += f"""
+    for epoch in range(2):
+        for step in range(1000):
+            model(torch.randn(2, 4)).sum().backward()
+            optimizer.step()
+        {between}
+    """
     assert verdicts(lint(tmp_path, {"train.py": text})) == expected

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ddplint.engine import tangles
 from tests.linting import lint
 
 TRAINING = """
@@ -66,3 +67,48 @@ if parser.parse_args().tabulate:
     count(10)
 """
     assert outcomes(tmp_path, preparation) == [("error", "desync")]
+
+
+SIFTER = """
+import torch.distributed as dist
+
+def renamed(state, settings):
+    found = {{}}
+    for key in state:
+        for part in ("encoder", "decoder", "head", "stem"):
+            for kind in ("weight", "bias", "mean", "scale"):
+                if part in key and kind in key:
+                    found[key] = state[key]
+    {then}
+    return found
+
+def tell_others():
+    dist.barrier()
+
+settings = {{"unwrap": {unwraps}}}
+{call}
+"""
+
+
+EVERYWHERE = "renamed(elsewhere.load(), settings)"
+
+
+@pytest.mark.parametrize(
+    ("then", "unwraps", "call", "is_left", "expected"),
+    [
+        ("pass", True, EVERYWHERE, True, [("error", "desync")]),
+        ("settings['unwrap'] = False", True, EVERYWHERE, True, []),
+        ("settings['unwrap'] = False; torch.nn.Linear(1, 1)", True, EVERYWHERE, False, []),
+        ("tell_others()", False, f"dist.get_rank() or {EVERYWHERE}", False, [("error", "hang")]),
+    ],
+)
+def test_a_helper_that_sifts_is_left_only_if_it_cannot_bear_on_training(
+    tmp_path, monkeypatch, then, unwraps, call, is_left, expected
+):
+    monkeypatch.setattr(tangles, "EXACT_RUN", 0)
+    monkeypatch.setattr(tangles, "_ALLOWANCE", 10**9)
+    left, leave = [], tangles.Tangles._result_of_unread
+    monkeypatch.setattr(tangles.Tangles, "_result_of_unread", lambda *args: left.append(args) or leave(*args))
+    preparation = SIFTER.format(then=then, unwraps=unwraps, call=f"def main():\n    {call}\nmain()")
+    assert outcomes(tmp_path, preparation, "if settings['unwrap']: model = model.module") == expected
+    assert bool(left) == is_left

@@ -1,6 +1,6 @@
 import pytest
 
-from ddplint.libraries.mm_configs import is_config
+from ddplint.analysis.outline import Outline
 from tests.linting import lint
 
 MODEL = "model = dict(\n    type='Detector',\n    backbone=dict(type='ResNet', with_cp=True{}),\n)\n"
@@ -98,6 +98,6 @@ def test_odd_configs_are_quiet(tmp_path, config):
 
 
 def test_a_training_script_is_not_a_config():
-    assert is_config((CHECKPOINTED + FIND).encode())
-    assert not is_config((CHECKPOINTED + FIND + "loss.backward()").encode())
-    assert not is_config(b"model = Net(with_cp=True)\nfind_unused_parameters = True\n")
+    assert Outline((CHECKPOINTED + FIND).encode()).is_mm_config
+    assert not Outline((CHECKPOINTED + FIND + "loss.backward()").encode()).is_mm_config
+    assert not Outline(b"model = Net(with_cp=True)\nfind_unused_parameters = True\n").is_mm_config

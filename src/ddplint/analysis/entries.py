@@ -46,12 +46,8 @@ def programs(
         for name in notebook.written if notebook else ():
             yield from tasks(path, normal(path.parent / name), name)
     for path in files:
-        data = project.outline(path).data
-        if b"_base" in data or b"find_unused_parameters" in data:
-            from ddplint.libraries.mm_configs import is_config
-
-            if is_config(data):
-                yield ProgramTask(project.root, path, assume, is_config=True)
+        if project.outline(path).is_mm_config:
+            yield ProgramTask(project.root, path, assume, is_config=True)
 
 
 def _is_imported_only_in_a_cycle(project: Project, path: Path, files: Sequence[Path]) -> bool:

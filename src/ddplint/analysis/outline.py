@@ -25,6 +25,9 @@ _CHECKPOINT_IMPORT = re.compile(
     rb"utils(?:\.checkpoint|(?<=torch.utils) +as | +import[^\n]{0,300}checkpoint"
     rb"| +import *\([^()]*checkpoint)"
 )
+_INHERITS = re.compile(rb"^(_base_\s*=|with read_base\(\))", re.MULTILINE)
+_SETS_MODEL = re.compile(rb"^model\s*=\s*(dict\(|\{)", re.MULTILINE)
+_IS_PROGRAM = re.compile(rb"^class |__main__|\.backward\(", re.MULTILINE)
 CHECKPOINTS = ("checkpoint", "checkpoint_sequential")
 _UNINDENTED = re.compile(r"\n(\w+)")
 _TOP_LEVEL_BLOCKS = ("if", "elif", "else", "try", "except")
@@ -62,6 +65,14 @@ class Outline:
     def acts(self) -> bool:
         """Whether it could be run as a script, and its top level does more than define things."""
         return b"\nfrom ." not in self.data and bool(_ACTS.search(b"\n" + self.data))
+
+    @property
+    def is_mm_config(self) -> bool:
+        """Whether it may be an mmengine config that could, with its bases, find unused parameters."""
+        is_candidate = (b"_base" in self.data and _INHERITS.search(self.data)) or (
+            b"find_unused_parameters" in self.data and _SETS_MODEL.search(self.data)
+        )
+        return bool(is_candidate) and not _IS_PROGRAM.search(self.data)
 
     @property
     def is_lazy_package(self) -> bool:

@@ -37,6 +37,7 @@ def analyse_project(
         yield from (task for task in files if not task.may_train)
 
     with Workers(project.store, request.jobs, cache, progress) as workers:
+        workers.expect(len(request.files))
         done = workers.results(first_tasks())
         ran = [(task, result) for task, result in done if isinstance(task, ProgramTask)]
         called = _called(result for _, result in ran)

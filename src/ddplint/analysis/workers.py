@@ -5,6 +5,8 @@ from __future__ import annotations
 import gc
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,6 +48,20 @@ class Workers:
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
 
+    def expect(self, files: int) -> None:
+        """For a large run the workers start now, and load the engine while the tasks are planned."""
+        if self._jobs > 1 and files >= _WORTH_SPREADING:
+            with self._where_possible():
+                self._pool = _start(min(self._jobs, files // _FILES_PER_PROGRAM), self._store)
+                self._pool.submit(int)  # a pool makes its processes for its first task
+
+    @contextmanager
+    def _where_possible(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, NotImplementedError):  # a sandbox may have no semaphores, or allow no fork
+            self._jobs = 1
+
     def results(self, tasks: Iterable[Task]) -> list[tuple[Task, Result]]:
         """The workers begin on the first tasks while the later ones are still being planned."""
         listed: list[tuple[Task, object]] = []
@@ -55,7 +71,7 @@ class Workers:
             listed.append((task, self._cache.get(task)))
             if not isinstance(listed[-1][1], Result):
                 missing.append(task)
-                if len(missing) >= self._jobs:
+                if self._pool or len(missing) >= self._jobs:
                     self._begin(missing, started)
         self._total += len(missing)
         fresh = map(self._kept, missing, self._finished(missing, started))
@@ -78,14 +94,11 @@ class Workers:
             return
         from concurrent.futures import BrokenExecutor
 
-        try:
+        # A dead worker shows when the results are collected.
+        with self._where_possible(), suppress(BrokenExecutor):
             self._pool = self._pool or _start(min(self._jobs, len(tasks)), self._store)
             for task in tasks[len(started) :]:
                 started.append(self._pool.submit(_in_worker, task))
-        except BrokenExecutor:
-            pass  # it shows when the results are collected
-        except (OSError, NotImplementedError):  # a sandbox may have no semaphores, or allow no fork
-            self._jobs = 1
 
     def _finished(self, tasks: Sequence[Task], started: list[Future[Done]]) -> Iterator[Done]:
         while tasks:
@@ -134,8 +147,6 @@ def _start(jobs: int, store: SourceStore) -> ProcessPoolExecutor:
     import sys
     from concurrent.futures import ProcessPoolExecutor
 
-    import ddplint.analysis.performing  # noqa: F401 (forked workers inherit the import)
-
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     return ProcessPoolExecutor(jobs, context, _prepare_worker, (dict(store.overlay),))
 
@@ -155,6 +166,7 @@ def _prepare_worker(overlay: dict[Path, bytes]) -> None:
     _store = SourceStore(overlay)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=end_with_parent, daemon=True).start()
+    import_module("ddplint.analysis.performing")
 
 
 def _in_worker(task: Task) -> Done:

@@ -22,7 +22,7 @@ from ddplint.engine.values import (
 )
 from ddplint.sources.python.source import Source
 from ddplint.trace.events import Event, Trace
-from ddplint.trace.graph import OUTERMOST
+from ddplint.trace.graph import OUTERMOST, Weight
 from ddplint.trace.guards import DATA, FALSE, FLOW, RANK, REACH, TRUE, UNKNOWN, Guard, when
 from ddplint.trace.site import Site
 
@@ -99,7 +99,7 @@ class Context(ABC):
         self.loops: list[Loop] = []
         self.pulling: Loop | None = None  # the loop that is asking for its next element
         self.weights_made = 0
-        self.slow_loops: set[ast.AST] = set()  # training loops that have been read, and cut short
+        self.slow_loops: dict[ast.AST, set[Weight]] = {}  # the parameters used by each that was cut short
         self.backwards = 0
         self._simplified: dict[Guard, Guard] = {}
         self.changes: list[int] = []  # the serial of each object that has been changed, in order

@@ -45,6 +45,10 @@ def evaluate(cx: Machine, node: ast.expr, frame: Frame) -> Value:
     if type(node) is ast.Name:
         local = frame.variables.get(node.id)
         return cx.load(node.id, frame) if local is None or local.is_stored_form else local
+    if type(node) is ast.Attribute:
+        return evaluate(cx, node.value, frame).attribute(cx, node.attr)
+    if type(node) is ast.Call:
+        return _call(cx, node, frame)
     return _EVALUATORS.get(type(node), _other)(cx, node, frame)
 
 
@@ -146,19 +150,16 @@ def _constant(cx: Machine, node: ast.Constant, frame: Frame) -> Value:
     return cx.unknown() if type(plain) is int and plain.bit_length() > LARGEST_BITS else Const(plain)
 
 
-def _attribute(cx: Machine, node: ast.Attribute, frame: Frame) -> Value:
-    return evaluate(cx, node.value, frame).attribute(cx, node.attr)
-
-
 def _call(cx: Machine, node: ast.Call, frame: Frame) -> Value:
     callee = node.func
     if type(callee) is ast.Name and not node.args and callee.id in ("super", "locals", "globals"):
         return _introspect(cx, callee.id, frame)
     target = evaluate(cx, callee.value if type(callee) is ast.Attribute else callee, frame)
+    if ast.Starred in map(type, node.args):
+        return _call_with_stars(cx, node, target, frame)
+    args = []
     for argument in node.args:
-        if type(argument) is ast.Starred:
-            return _call_with_stars(cx, node, target, frame)
-    args = [evaluate(cx, argument, frame) for argument in node.args] if node.args else []
+        args.append(evaluate(cx, argument, frame))
     return _invoke(cx, node, target, args, _keywords(cx, node, frame) if node.keywords else {}, frame)
 
 
@@ -380,8 +381,6 @@ def _other(cx: Machine, node: ast.expr, frame: Frame) -> Value:
 
 _EVALUATORS: dict[type, Callable[[Machine, Any, Frame], Value]] = {
     ast.Constant: _constant,
-    ast.Attribute: _attribute,
-    ast.Call: _call,
     ast.BinOp: _binary,
     ast.UnaryOp: _unary,
     ast.BoolOp: _boolean,

@@ -12,7 +12,7 @@ from ddplint.engine.unknowns import Unknown, reachable
 from ddplint.engine.values import ABSENT, SOME, Arm, Choice, Const, Numbered, Stream, Value
 from ddplint.trace.events import Backward, Exit, Forward, Step, Switched, Toggle, Wrap
 from ddplint.trace.graph import Weight
-from ddplint.trace.guards import TRUE
+from ddplint.trace.guards import FALSE, TRUE
 from ddplint.trace.passages import REPEATABLE
 from ddplint.trace.signs import ABRIDGED, CUT_MICRO_BATCHES, GUESSED_MICRO_BATCHES, GUESSED_PASSES
 
@@ -175,11 +175,11 @@ class Passes:
             return False
         if backwards >= 2 and (self._count >= 2 or backwards > self._count + 1) and not self._accumulates():
             if spent > _TRAINING_ALLOWANCE:
-                self.cx.slow_loops.add(self._node)
+                self.cx.slow_loops[self._node] = self._trained()
                 return False
             if spent > _SLOW_TRAINING and self.cx.steps > EXACT_RUN:
                 loop.abridged = True
-                self.cx.slow_loops.add(self._node)
+                self.cx.slow_loops[self._node] = self._trained()
                 return self._jump(to_the_end=False)
         if stream.length is None and stream.exact:
             loop.abridged = not loop.counted or self._count >= EXACT_STEPS
@@ -203,9 +203,13 @@ class Passes:
         earlier = max((at for at in steps if at < self._start_marks[0]), default=0)
         return (
             any(type(event) is Step for event in since)
+            and self._trained() == cx.slow_loops[self._node]
             and all(event.syncs is TRUE for event in since if isinstance(event, Forward))
             and not any(type(event) in (Toggle, Switched, Wrap) for event in cx.trace.events[earlier:])
         )
+
+    def _trained(self) -> set[Weight]:
+        return {use.weight for use in self.cx.trace.uses[self._start_marks[1] :] if use.tracked is not FALSE}
 
     def _accumulates(self) -> bool:
         """A loop over micro-batches has to reach its last, which is the one that syncs."""

@@ -224,7 +224,7 @@ def reachable(cx: Context, values: Iterable[Value], shallow: bool = False) -> li
     found: list[Unknown] = []
     pending, seen = list(values), set()
     for value in pending:
-        if isinstance(value, Const) or value in seen:
+        if type(value) is Const or value in seen:
             continue
         seen.add(value)
         if isinstance(value, Unknown):

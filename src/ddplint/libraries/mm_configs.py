@@ -18,9 +18,6 @@ from ddplint.trace.graph import Switch
 from ddplint.trace.guards import FALSE, TRUE, Guard, certain
 from ddplint.trace.site import Site
 
-_INHERITS = re.compile(rb"^(_base_\s*=|with read_base\(\))", re.MULTILINE)
-_SETS_MODEL = re.compile(rb"^model\s*=\s*(dict\(|\{)", re.MULTILINE)
-_IS_PROGRAM = re.compile(rb"^class |__main__|\.backward\(", re.MULTILINE)
 _FIND_UNUSED = "find_unused_parameters"
 _LIBRARY_SWITCHES = ("with_cp", "num_cp")
 # These only count where the project's own class is seen to checkpoint.
@@ -36,14 +33,6 @@ class _Checkpointing(NamedTuple):
     site: Site
     holds: Guard  # it runs reentrant checkpoints over parameters that train
     advice: str
-
-
-def is_config(data: bytes) -> bool:
-    """Whether a file may be a config that could, with its bases, find unused parameters."""
-    is_candidate = (b"_base" in data and _INHERITS.search(data)) or (
-        _FIND_UNUSED.encode() in data and _SETS_MODEL.search(data)
-    )
-    return bool(is_candidate) and not _IS_PROGRAM.search(data)
 
 
 def run_config(cx: Interpreter) -> None:

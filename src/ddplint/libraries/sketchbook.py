@@ -54,6 +54,7 @@ def exports(name: str) -> frozenset[str]:
     return frozenset(names)
 
 
+@cache
 def candidates(dotted: str) -> list[str]:
     """The sketches that may provide a name, most specific first."""
     package, _, rest = dotted.partition(".")

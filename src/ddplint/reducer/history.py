@@ -56,7 +56,9 @@ class History:
 
     def escape(self, event: Escape) -> None:
         for weight in event.weights:
-            self.escapes.update((part, event.site) for part, _ in with_parts(weight, ""))
+            self.escapes[weight] = event.site
+            if weight.parts:
+                self.escapes.update((part, event.site) for part, _ in with_parts(weight, ""))
         if event.tensors:
             self._lent.append(event)
 

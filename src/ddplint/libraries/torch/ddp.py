@@ -15,7 +15,7 @@ from ddplint.libraries.python.functions import Manager
 from ddplint.libraries.registry import Members, library_class, model, provide_class
 from ddplint.libraries.releases import at_least
 from ddplint.libraries.torch.distributed import is_whole_world, join
-from ddplint.libraries.torch.modules import has_buffers, parameters_in, walk
+from ddplint.libraries.torch.modules import has_buffers, parameters_among, walk
 from ddplint.trace.events import Forward, Returned, Wrap
 from ddplint.trace.graph import OutputNode
 from ddplint.trace.guards import FALSE, TRUE, Guard
@@ -52,7 +52,8 @@ def _wrap(cx: Context, wrapper: Instance, module: Value = NONE, *args: Value, **
                 atom.clauses = f"`{name}` is false", f"`{name}` is true"
         return guard
 
-    parameters = parameters_in(cx, module)
+    members = walk(cx, module)
+    parameters = parameters_among(cx, members)
     syncs_buffers = option("broadcast_buffers", YES)
     if "forward_sync_buffers" in options:
         syncs_buffers = option("forward_sync_buffers", YES)
@@ -61,10 +62,10 @@ def _wrap(cx: Context, wrapper: Instance, module: Value = NONE, *args: Value, **
         title=first.cls.name if isinstance(first, Instance) else "model",
         held={p.leaf: guard & p.leaf.needs_grad for guard, _, p in parameters if p.leaf},
         names={p.leaf: name for _, name, p in parameters if p.leaf},
-        modules={member.value for member in walk(cx, module)},
+        modules={member.value for member in members},
         find_unused=option("find_unused_parameters", NO),
         static_graph=option("static_graph", NO),
-        syncs_buffers=syncs_buffers & has_buffers(cx, module),
+        syncs_buffers=syncs_buffers & has_buffers(cx, module, members),
         whole_world=is_whole_world(options.get("process_group", NONE)),
     )
     wrapper.state = Wrapper(cx.emit(wrap))

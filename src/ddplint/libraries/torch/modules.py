@@ -102,21 +102,25 @@ def walk(cx: Context, root: Value, recurse: bool = True) -> list[Member]:
 
 
 def parameters_in(cx: Context, root: Value, recurse: bool = True) -> list[tuple[Guard, str, Unknown]]:
+    return parameters_among(cx, walk(cx, root, recurse))
+
+
+def parameters_among(cx: Context, members: list[Member]) -> list[tuple[Guard, str, Unknown]]:
     return [
         (guard, name, value if value.is_parameter else opaque.stand_in(cx, value))
-        for guard, name, value in walk(cx, root, recurse)
+        for guard, name, value in members
         if isinstance(value, Unknown)
     ]
 
 
-def has_buffers(cx: Context, root: Value) -> Guard:
+def has_buffers(cx: Context, root: Value, members: list[Member]) -> Guard:
     def own(module: Value) -> Guard:
         if isinstance(module, Unknown) and not module.is_parameter:
             return module.fact(cx, _BUFFERS) if module is root else FALSE
         listed = module.attributes.get(_BUFFERS) if isinstance(module, Instance) else None
         return listed.truth(cx) if listed else FALSE
 
-    return any_of(guard & own(module) for guard, _, module in walk(cx, root))
+    return any_of(guard & own(module) for guard, _, module in members)
 
 
 def _listed(cx: Context, rows: list[tuple[Guard, Value]]) -> Value:
@@ -162,10 +166,11 @@ def named_parameters(
     cx: Context, module: Instance, prefix: Value = NONE, recurse: Value = YES, **_: Value
 ) -> Value:
     start = f"{text}." if (text := text_of(prefix)) else ""
-    found = parameters_in(cx, module, bool(recurse.truth(cx)))
+    members = walk(cx, module, bool(recurse.truth(cx)))
+    found = parameters_among(cx, members)
     stand_ins = [
         f"{name}." if name else ""
-        for _, name, inner in walk(cx, module)
+        for _, name, inner in members
         if isinstance(inner, Instance) and inner.cls.find("_is_stand_in")
     ]
     return _listed(cx, [(guard, _named(start, name, value, stand_ins)) for guard, name, value in found])

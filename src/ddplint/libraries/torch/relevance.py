@@ -15,14 +15,17 @@ from ddplint.engine.modules import Module, resolved
 from ddplint.engine.objects import Class, Instance
 from ddplint.engine.unknowns import Unknown
 from ddplint.engine.values import ABSENT, Args, Const, Value
+from ddplint.libraries import sketchbook
 from ddplint.libraries.python.functions import Wrapped
 from ddplint.libraries.unread import Unread
 
 _MOST_VALUES = 3_000
+_HOLD_LAYERS = ("torch", "torch.nn")
+_HARMLESS = ("builtins", "tqdm")
 _MATTERS = re.compile(
     r"backward|^grad$|requires_grad|parameters$|^Parameter$|^prepare|Parallel|^fit$|^train$|^step$|no_sync"
     r"|barrier|reduce|gather|scatter|broadcast|wait_for|all_to_all|process_group|^send|^recv|save_state"
-    r"|^checkpoint(_sequential)?$|checkpointing|pretrained|from_config|^parse_\w*args|environ|^argv$|seed"
+    r"|^checkpoint(_sequential)?$|checkpointing|pretrained|from_config|^parse_\w*args|environ|^argv$|seed|yaml|toml"
     r"|^(setattr|eval|exec|globals|__import__|import_module|__dict__|vars)$"
 )
 
@@ -41,10 +44,9 @@ def written_by_idle_call(cx: Context, function: Function, args: Args) -> frozens
     """The attributes and keys that a call may set, if it can't touch a model, a setting or another rank."""
     pending: list[Value] = [function, *args]
     seen: set[Value] = set()
-    holders: list[Value] = []
+    holders: dict[Value, int] = {}  # with how many of the attributes have been looked up in each
     attributes = dict.fromkeys(("__init__", "__call__", "__iter__", "__getitem__", "__len__", "__enter__"))
     written: frozenset[str] = frozenset()
-    looked_up: set[tuple[Value, str]] = set()
     while pending:
         value = pending.pop()
         if not isinstance(value, Const) and value not in seen:
@@ -58,23 +60,26 @@ def written_by_idle_call(cx: Context, function: Function, args: Args) -> frozens
                 attributes |= dict.fromkeys(names.attributes)
                 written |= names.written
                 pending += (*_closed_over(cx, value, names.free), *value.defaults.values())
-            elif isinstance(value, Module | Class) or hasattr(value, "dotted"):
-                holders.append(value)
+            elif isinstance(value, Module | Class) or getattr(value, "dotted", "") in _HOLD_LAYERS:
+                holders[value] = 0
             else:
                 pending += _held(value)
         if not pending:
-            fresh = [(each, name) for each in holders for name in attributes if (each, name) not in looked_up]
-            looked_up.update(fresh)
-            pending = [member for each, name in fresh if (member := _member(cx, each, name))]
+            listed = list(attributes)
+            for holder, done in holders.items():
+                pending += _members(cx, holder, listed[done:])
+                holders[holder] = len(listed)
     cx.spend(len(seen) // 8)
     return written
 
 
 def _matters(value: Value) -> bool:
+    if (package := getattr(value, "dotted", "").partition(".")[0]) in sketchbook.packages():
+        return package not in ("torch", *_HARMLESS) and package not in sys.stdlib_module_names
     if isinstance(value, Unknown):
         return isinstance(value, Unread) or bool(value.node or value.leaf or value.hidden or value.carries)
     if isinstance(value, Function):
-        return value.closure.source is None and value.closure.module.name not in ("builtins", "tqdm")
+        return value.closure.source is None and value.closure.module.name not in _HARMLESS
     return isinstance(value, Class) and value.is_model
 
 
@@ -84,17 +89,13 @@ def _held(value: Value) -> Iterable[Value]:
     return (value.cls, *value.parts()) if isinstance(value, Instance) else value.parts()
 
 
-def _member(cx: Context, holder: Value, name: str) -> Value | None:
+def _members(cx: Context, holder: Value, names: list[str]) -> list[Value]:
     if isinstance(holder, Class):
-        return holder.find(name)
+        return [cls.members[name] for cls in holder.ancestry for name in names if name in cls.members]
     if isinstance(holder, Module):
-        return holder.find(cx, name) or holder.submodule(name)
-    package = getattr(holder, "dotted", "")
-    dotted = f"{package}.{name}"
-    is_plain = package.partition(".")[0] in sys.stdlib_module_names
-    if not is_plain and (dotted == "torch.nn" or cx.library.models(dotted)):
-        return cx.library.resolve(cx, dotted)
-    return None
+        found = (holder.find(cx, name) or holder.submodule(name) for name in names)
+        return [member for member in found if member]
+    return [holder.attribute(cx, name) for name in names if name == "nn" or name[0].isupper()]
 
 
 def _closed_over(cx: Context, function: Function, names: Iterable[str]) -> Iterator[Value]:

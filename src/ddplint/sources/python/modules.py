@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 
 from ddplint.places import Problem
@@ -22,6 +23,7 @@ class ModuleFinder:
     ) -> None:
         self._store = store
         self._written = written
+        self.child = cache(self._child)
         self._located: dict[tuple[str, int, Path], Path | None] = {}
         self.problems: dict[Problem, None] = {}
         self.top = folder  # the folder above the package that the script is in
@@ -62,7 +64,7 @@ class ModuleFinder:
                 return self._descend(place, names)
         return None
 
-    def child(self, folder: Path, name: str) -> Path | None:
+    def _child(self, folder: Path, name: str) -> Path | None:
         listed = self._store.names_in(folder)
         if name not in listed and f"{name}.py" not in listed and not self._written:
             return None
