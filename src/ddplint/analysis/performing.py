@@ -20,7 +20,7 @@ from ddplint.trace.events import Step
 from ddplint.trace.signs import SHARDS_FROZEN_WEIGHTS
 
 _RECURSION_LIMIT = 6000  # the engine's deepest call takes some sixty frames a level
-_ALLOCATIONS_PER_COLLECTION = 3_000_000  # about 250 MB. Freeing them takes a quarter as long as making them
+_ALLOCATIONS_PER_COLLECTION = 2_000_000  # some 300 MB. Freeing takes a quarter as long as the reading did
 
 
 def perform(task: Task, store: SourceStore) -> Result:

@@ -111,13 +111,16 @@ def _names_in(definition: Definition) -> _Names:
         loaded: dict[str, None] = {}
         attributes: dict[str, None] = {}
         local, written, reaches_out = set(), set(), False
+        versioned = set()
         for node in ast.walk(definition):
-            if type(node) is ast.Name:
+            if type(node) is ast.Name and node not in versioned:
                 loaded[node.id] = None
                 if type(node.ctx) is ast.Store:
                     local.add(node.id)
             elif type(node) is ast.Attribute:
                 attributes[node.attr] = None
+                if node.attr == "__version__":
+                    versioned.add(node.value)
                 if type(node.ctx) is not ast.Load:
                     written.add(node.attr)
             elif type(node) is ast.Subscript:
