@@ -76,7 +76,7 @@ def _program(task: ProgramTask, store: SourceStore, file: Source) -> Result:
     result = replace(reading.result(), needs_reentrancy=SHARDS_FROZEN_WEIGHTS in trace.signs)
     if trace.finished or trace.of_type(Step) or any(finding.predicts for finding in result.findings):
         return result
-    if not reading.has_options or (task.launch and task.launch.backend == "single"):
+    if not reading.owes_much_to_options or (task.launch and task.launch.backend == "single"):
         return result
     # A limit came before the first step. With the options at their defaults, it may come after.
     predicted = [finding for finding in read(varies_options=False).result().findings if finding.predicts]

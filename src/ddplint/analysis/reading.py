@@ -28,6 +28,7 @@ from ddplint.trace import signs
 from ddplint.trace.guards import OPTION, TooComplexError
 
 PROGRAM_STEPS = 120_000
+_NEGLIGIBLE = 10  # one call in so many
 _LIMITS = {
     OutOfBudgetError: "its budget of steps ran out",
     TooComplexError: "its conditions grew too complex",
@@ -61,8 +62,9 @@ class Reading:
             self.cx.trace.signs.add(signs.DDP_LAUNCH if launch.backend == "ddp" else signs.SINGLE_LAUNCH)
 
     @property
-    def has_options(self) -> bool:
-        return OPTION in self._setting.memory
+    def owes_much_to_options(self) -> bool:
+        plain, optional = self.cx.calls_by_option
+        return optional * _NEGLIGIBLE > plain or bool(self.cx.live.kinds & OPTION)
 
     def attempt(self, action: Callable[[], object]) -> None:
         """What was found before a limit is kept."""

@@ -29,6 +29,7 @@ from ddplint.trace.site import Site
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _NAME = attrgetter("arg")
+_MOST_OPTIONAL = 4
 
 
 @dataclass(eq=False, slots=True)
@@ -146,12 +147,13 @@ def _is_flag(parameter: ast.arg, default: Const) -> bool:
 class Native(Value):
     """A library model: a Python function of the context and the call's arguments."""
 
-    __slots__ = ("binds", "function", "receiver", "splits")
+    __slots__ = ("binds", "function", "passes_keywords", "receiver", "splits")
 
     def __init__(self, function: Callable[..., Value], binds: bool = False, splits: bool = False) -> None:
         self.function = function
         self.binds = binds  # it is a method when found on a class
         self.splits = splits  # it is run once for each arm of a positional choice
+        self.passes_keywords = False  # to another callee, which deals with those that only some paths give
         self.receiver: type[Value] | None = None  # `dict.update(other)` can give a method any first argument
 
     def bind(self, cx: Context, instance: Value | None, owner: Value) -> Value:
@@ -167,14 +169,10 @@ class Native(Value):
                 if type(value) is Choice:
                     before, after = args[:position], args[position + 1 :]
                     return cx.each(value, lambda arm: self.call(cx, [*before, arm, *after], kwargs))  # noqa: B023
-        for name, value in kwargs.items() if kwargs else ():
-            if type(value) is Choice and (given := presence(value)) is not TRUE:
-                others = {key: other for key, other in kwargs.items() if key != name}
-                return cx.branch(
-                    given,
-                    lambda: self.call(cx, args, others | {name: cx.settle([(TRUE, value)])}),  # noqa: B023
-                    lambda: self.call(cx, args, others),  # noqa: B023
-                )
+        if kwargs and not self.passes_keywords:
+            optional = [name for name, value in kwargs.items() if presence(value) is not TRUE]
+            if optional:
+                return self._call_with_optional(cx, args, kwargs, optional)
         try:
             return self.function(cx, *args, **kwargs)
         except TypeError as error:
@@ -182,6 +180,19 @@ class Native(Value):
             if error.__traceback__ is not None and error.__traceback__.tb_next is not None:
                 raise
             return cx.escape([*args, *kwargs.values()])
+
+    def _call_with_optional(self, cx: Context, args: Args, kwargs: Kwargs, optional: list[str]) -> Value:
+        """It is run with and without each keyword. Of many, the later ones are taken to be given."""
+
+        def given(names: list[str]) -> Value:
+            return self.call(cx, args, kwargs | {name: cx.settle([(TRUE, kwargs[name])]) for name in names})
+
+        if len({presence(kwargs[name]) for name in optional}) > _MOST_OPTIONAL:
+            return given(optional[_MOST_OPTIONAL:])
+        others = {name: value for name, value in kwargs.items() if name != optional[0]}
+        return cx.branch(
+            presence(kwargs[optional[0]]), lambda: given(optional[:1]), lambda: self.call(cx, args, others)
+        )
 
 
 class Method(Value):

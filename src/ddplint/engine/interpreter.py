@@ -19,7 +19,7 @@ from ddplint.engine.unknowns import Unknown
 from ddplint.engine.values import NONE, Args, Items, Kwargs, Stream, Value
 from ddplint.sources.python.modules import ModuleFinder
 from ddplint.sources.python.source import Source
-from ddplint.trace.guards import FALSE, TRUE, any_of
+from ddplint.trace.guards import FALSE, OPTION, TRUE, any_of
 
 DEEPEST_CALL = 90
 DEEPEST_RECURSION = 12  # of one function, which a tree of modules needs
@@ -52,6 +52,7 @@ class Interpreter(Machine):
     ) -> None:
         super().__init__(library, source, budget)
         self._echoes = Echoes(self)
+        self.calls_by_option = [0, 0]  # how many didn't depend on an option, and how many did
         self._tangles = Tangles(self)
         self.importer = Importer(self, finder, self._run_module, eager_bytes)
         self.main = Module("__main__", source, source.path.parent, is_package=source.path.stem == "__init__")
@@ -106,6 +107,7 @@ class Interpreter(Machine):
         variables = function.arguments(self, args, kwargs)
         frame = Frame(variables, closure.source, self.live, closure.module, closure, function)
         self.called[definition] = closure.source
+        self.calls_by_option[bool(self.live.kinds & OPTION)] += 1
         if not isinstance(definition, ast.Lambda):
             notes = vars(definition)  # kept with the tree, which outlives a run
             if "yields" not in notes:

@@ -69,9 +69,12 @@ def native_method(function: Callable[..., Value], binds: bool = True, splits: bo
 class Members(dict[str, Value]):
     """The methods of a modelled class."""
 
-    def method(self, names: str = "", splits: bool = False) -> Callable[[F], F]:
+    def method(
+        self, names: str = "", splits: bool = False, passes_keywords: bool = False
+    ) -> Callable[[F], F]:
         def register(function: F) -> F:
             native = native_method(function, splits=splits)
+            native.passes_keywords = passes_keywords
             self.update(dict.fromkeys((names or function.__name__).split(), native))
             return function
 

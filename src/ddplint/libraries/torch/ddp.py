@@ -75,7 +75,7 @@ def _wrap(cx: Context, wrapper: Instance, module: Value = NONE, *args: Value, **
     return NONE
 
 
-@_WRAPPER.method("forward")
+@_WRAPPER.method("forward", passes_keywords=True)
 def _forward(cx: Context, wrapper: Instance, /, *args: Value, **kwargs: Value) -> Value:
     module = wrapper.attribute(cx, "module")
     if not isinstance(wrapper.state, Wrapper):

@@ -225,7 +225,7 @@ MODULE["_modules"] = Descriptor("property", Native(_registered))
 MODULE["_orig_mod"] = Descriptor("property", Native(lambda _cx, module: module))
 
 
-@MODULE.method("__call__ _call_impl")
+@MODULE.method("__call__ _call_impl", passes_keywords=True)
 def run(cx: Context, module: Instance, /, *args: Value, **kwargs: Value) -> Value:
     if _cannot_matter(cx, module):
         unread = Unknown()
