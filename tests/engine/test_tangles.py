@@ -112,3 +112,16 @@ def test_a_helper_that_sifts_is_left_only_if_it_cannot_bear_on_training(
     preparation = SIFTER.format(then=then, unwraps=unwraps, call=f"def main():\n    {call}\nmain()")
     assert outcomes(tmp_path, preparation, "if settings['unwrap']: model = model.module") == expected
     assert bool(left) == is_left
+
+
+def test_keywords_that_may_each_be_missing_do_not_multiply_a_call(tmp_path):
+    preparation = """
+class Encoder(torch.nn.Module):
+    def forward(self, **given):
+        return given
+
+options = {f"option_{number}": 1 for number in range(20) if elsewhere.wants(number)}
+Encoder()(**options)
+torch.nn.Dropout(**options)
+"""
+    assert outcomes(tmp_path, preparation) == [("error", "desync")]

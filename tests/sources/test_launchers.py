@@ -304,3 +304,10 @@ def test_fuzzed_scripts_give_spans_inside_the_file(launches):
                 assert 1 <= span.column <= len(lines[span.line - 1]) + 1, script
                 assert (span.line, span.column) < (span.end_line, span.end_column), script
     assert count > 100
+
+
+def test_helpers_that_start_no_python_do_not_use_up_the_budget(launches):
+    helper = "mkdir -p data\n" * 5_000
+    files = {"prepare.sh": helper, "outer.sh": "bash inner.sh\n", "inner.sh": "torchrun train.py --inner\n"}
+    found = launches("bash prepare.sh\n" * 10 + "bash outer.sh\ntorchrun train.py --last\n", files)
+    assert [spelled(launch) for launch in found[-2:]] == ["--inner", "--last"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from posixpath import basename
@@ -38,7 +38,8 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 class LaunchReader:
     """Reads one launcher or notebook, and the scripts that it calls."""
 
-    def __init__(self, path: Path, finder: FileFinder) -> None:
+    def __init__(self, path: Path, finder: FileFinder, idle: Container[Path] = ()) -> None:
+        self._idle = idle  # scripts that start no Python, and matter only for the variables that they set
         self.places = Places()
         self.shell = Shell(self._command, self._source)
         self._finder = finder
@@ -63,9 +64,9 @@ class LaunchReader:
         state.variables.setdefault("0", own_path)
         self.shell.read(text, state)
 
-    def _source(self, name: Text, state: State) -> None:
+    def _source(self, name: Text, state: State, is_own_process: bool = False) -> None:
         found = self._finder.file(name.chars, self._files[-1], state.folder)
-        if found and found[0] not in self._files:
+        if found and found[0] not in self._files and not (is_own_process and found[0] in self._idle):
             before = state.copy()
             self._files.append(found[0])
             try:
@@ -122,7 +123,7 @@ class LaunchReader:
             self.shell.evaluate(script, state)
         elif words:
             state.set(ARGUMENTS, *words[1:])
-            self._source(words[0], state)
+            self._source(words[0], state, is_own_process=True)
         return True
 
     def _as_python(self, command: Command, index: int) -> bool:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ddplint.sources.discovery import project_root
@@ -30,6 +31,14 @@ _SUFFIXES = frozenset(
 )
 # A script that only calls another one, such as `bash tools/dist_train.sh config.py 8`, counts too.
 _MENTION = re.compile(rb"python|torchrun|torch\.distributed|accelerate|deepspeed|\.py\b|\.sh\b")
+# A command or a script that is given as a variable may be anything.
+_STARTS = re.compile(
+    rb"python|torchrun|torch\.distributed|accelerate|deepspeed|\.py\b|(?:[}\"]|\$\w+)\.sh\b"
+    rb"|(?:^|bash|exec|srun|sbatch|nohup|\ssh)[ \t]{0,40}\"?\$\{?(?:\w+|[@*])\}?\"?(?:\s|$)",
+    re.MULTILINE,
+)
+_SCRIPT = re.compile(rb"[\w.-]{1,100}\.(?:sh|bash|slurm|sbatch)\b")
+_COMMENT = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
 
 
 def is_launcher_file(path: Path) -> bool:
@@ -38,7 +47,9 @@ def is_launcher_file(path: Path) -> bool:
 
 def find_launches(root: Path, files: Sequence[Path]) -> list[Launch]:
     """`files` is every file under `root`."""
-    scripts = [path for path in files if is_launcher_file(path) and _MENTION.search(read_bytes(path) or b"")]
+    texts = {path: read_bytes(path) or b"" for path in files if is_launcher_file(path)}
+    idle = _starting_no_python(texts)
+    scripts = [path for path, text in texts.items() if path not in idle and _MENTION.search(text)]
     if not scripts:
         return []
     from ddplint.sources.launchers.paths import FileFinder
@@ -48,10 +59,23 @@ def find_launches(root: Path, files: Sequence[Path]) -> list[Launch]:
     finder = FileFinder(root, files)
     launches: list[Launch] = []
     for path in scripts:
-        reader = LaunchReader(path, finder)
+        reader = LaunchReader(path, finder, idle)
         reader.read_script(State())
         launches += reader.launches
     return launches
+
+
+def _starting_no_python(texts: Mapping[Path, bytes]) -> set[Path]:
+    """Helpers, as for preparing data, that lead to no Python even through the scripts that they name."""
+    code = {path: _COMMENT.sub(b"", text) for path, text in texts.items()}
+    calls = {path: set(_SCRIPT.findall(text)) for path, text in code.items() if not _STARTS.search(text)}
+    while True:
+        starting = {os.fsencode(path.name) for path in texts if path not in calls}
+        found = [path for path, names in calls.items() if not names.isdisjoint(starting)]
+        if not found:
+            return set(calls)
+        for path in found:
+            del calls[path]
 
 
 def notebook_launches(source: Source, files: Sequence[Path] = ()) -> list[Launch]:
