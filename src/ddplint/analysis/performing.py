@@ -12,7 +12,7 @@ from dataclasses import replace
 from ddplint.analysis import survey, uncalled
 from ddplint.analysis.reading import PROGRAM_STEPS, Reading
 from ddplint.analysis.tasks import FileTask, ProgramTask, Result, Task
-from ddplint.libraries.mm_configs import run_config
+from ddplint.libraries.mmengine.runs import run_config
 from ddplint.places import Problem
 from ddplint.sources.python.source import Source
 from ddplint.sources.python.store import SourceStore

@@ -14,7 +14,7 @@ from ddplint.engine.functions import Function
 from ddplint.engine.interpreter import Interpreter
 from ddplint.engine.objects import Class
 from ddplint.engine.values import Const, Value
-from ddplint.libraries.options import varied
+from ddplint.libraries.inputs.options import varied
 from ddplint.libraries.torch.ddp import DDP
 from ddplint.sources.python.source import Source
 from ddplint.sources.python.store import SourceStore

@@ -1,10 +1,10 @@
-"""Lists, tuples, sets, dicts and ranges. An element that only some paths have is a choice with ABSENT."""
+"""Lists, tuples, sets and dicts. An element that only some paths have is a choice with ABSENT."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from ddplint.engine.context import Context, Loop
+from ddplint.engine.context import Context
 from ddplint.engine.unknowns import Unknown
 from ddplint.engine.values import (
     ABSENT,
@@ -12,7 +12,6 @@ from ddplint.engine.values import (
     SOME,
     Choice,
     Const,
-    Numbered,
     Stream,
     Value,
     integer_of,
@@ -348,43 +347,6 @@ def as_dict(cx: Context, value: Value) -> Dict | None:
         for each_key in cx.arms(key):
             result.set_item(cx, each_key, value.item(cx, each_key))
     return result
-
-
-class Index(Const):
-    """A number that counts a loop's passes."""
-
-    __slots__ = ("loop", "offset")
-
-    def __init__(self, value: int, loop: Loop, offset: int | None) -> None:
-        super().__init__(value)
-        self.loop = loop
-        self.offset = offset  # from the position in the loop, where it follows that
-
-
-def counted(cx: Context, number: int, position: int) -> Const:
-    return Const(number) if cx.pulling is None else Index(number, cx.pulling, number - position)
-
-
-class Range(Value):
-    __slots__ = ("exact", "numbers")
-
-    def __init__(self, numbers: range, exact: bool = True) -> None:
-        self.numbers = numbers
-        self.exact = exact
-
-    def truth(self, cx: Context) -> Guard:
-        return TRUE if self.numbers else FALSE
-
-    def item(self, cx: Context, key: Value) -> Value:
-        return cx.fold(self.numbers.__getitem__, [key])
-
-    def contains(self, cx: Context, member: Value) -> Guard:
-        if not self.exact:
-            return cx.undecided()
-        return cx.fold(lambda number: isinstance(number, int) and number in self.numbers, [member]).truth(cx)
-
-    def iterate(self, cx: Context) -> Stream:
-        return Numbered(len(self.numbers), lambda at: counted(cx, self.numbers[at], at), self.exact)
 
 
 def collect(cx: Context, iterable: Value, kind: type = list) -> Seq:

@@ -8,18 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
-from ddplint.engine.values import (
-    ABSENT,
-    MOST_ARMS,
-    Args,
-    Arm,
-    Choice,
-    Kwargs,
-    Stream,
-    Value,
-    choose,
-    either,
-)
+from ddplint.engine.values import ABSENT, MOST_ARMS, Args, Arm, Choice, Kwargs, Stream, Value, choose, either
 from ddplint.sources.python.source import Source
 from ddplint.trace.events import Event, Trace
 from ddplint.trace.graph import OUTERMOST, Weight

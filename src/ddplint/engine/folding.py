@@ -6,8 +6,9 @@ import re
 from collections.abc import Callable, Mapping
 from pathlib import PurePath
 
-from ddplint.engine.containers import LONGEST, Dict, Range, Seq, key_of
+from ddplint.engine.containers import LONGEST, Dict, Seq, key_of
 from ddplint.engine.context import Context
+from ddplint.engine.ranges import Range
 from ddplint.engine.unknowns import Unknown, detached
 from ddplint.engine.values import Args, Choice, Const, Value
 

@@ -6,10 +6,11 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from ddplint.engine.containers import LONGEST, Dict, Index, Seq
+from ddplint.engine.containers import LONGEST, Dict, Seq
 from ddplint.engine.context import Context
 from ddplint.engine.folding import LARGEST_BITS, LONGEST_TEXT, is_modest_filling, is_modest_format, to_value
 from ddplint.engine.objects import Instance
+from ddplint.engine.ranges import Index
 from ddplint.engine.unknowns import Unknown, derive, detached
 from ddplint.engine.values import NO, SOME, YES, Choice, Const, Value, boolean, either, integer_of, is_none
 from ddplint.trace.guards import FALSE, TRUE, Guard, all_of, certain

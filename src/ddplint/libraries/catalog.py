@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import pkgutil
 import sys
+from importlib import import_module
 
 from ddplint.engine.context import Context
 from ddplint.engine.functions import Definition, Function
@@ -10,37 +12,17 @@ from ddplint.engine.interpreter import Interpreter
 from ddplint.engine.modules import Module
 from ddplint.engine.unknowns import Unknown
 from ddplint.engine.values import Args, Const, Kwargs, Value, is_none
-from ddplint.libraries import (
-    configs,
-    construction,
-    frameworks,
-    inputs,
-    options,
-    primitives,
-    python,
-    registry,
-    releases,
-    sketchbook,
-    stand_ins,
-    torch,
-)
+from ddplint.libraries import inputs, primitives, python, registry, sketchbook, torch
 from ddplint.libraries.python.methods import method_of
 from ddplint.libraries.setting import Inert, Setting
-from ddplint.libraries.torch import chores, opaque, relevance, tensors
+from ddplint.libraries.torch import chores, opaque, parameters, relevance, tensors
 from ddplint.trace.guards import FALSE, TRUE, Guard
 
-_LOADED_FOR_THEIR_MODELS = (
-    configs,
-    construction,
-    frameworks,
-    inputs,
-    options,
-    primitives,
-    python,
-    releases,
-    stand_ins,
-    torch,
-)
+# A module registers its native models when it is imported.
+for _package in (python, torch, inputs, primitives):
+    for _module in pkgutil.iter_modules(_package.__path__, f"{_package.__name__}."):
+        import_module(_module.name)
+
 _SKETCH = "<sketch>"
 _UNKNOWN_SKETCH = "_unknown"
 # Packages that never run a model, and never keep a tensor to give it back.
@@ -170,7 +152,7 @@ class Libraries:
 
     def set_on_unknown(self, cx: Context, target: Value, name: str, value: Value) -> bool:
         assert isinstance(target, Unknown)
-        return tensors.set_attribute(cx, target, name, value)
+        return parameters.set_attribute(cx, target, name, value)
 
     def call_on_unknown(
         self, cx: Context, value: Value, name: str, args: Args, kwargs: Kwargs

@@ -20,11 +20,11 @@ from ddplint.engine.values import (
     is_none,
     text_of,
 )
-from ddplint.libraries.arguments import CommandLine, as_list
-from ddplint.libraries.options import option, positional_option
-from ddplint.libraries.python.builtins import get_attribute, set_attribute
+from ddplint.libraries.inputs.arguments import CommandLine, as_list
+from ddplint.libraries.inputs.options import option, positional_option
+from ddplint.libraries.inputs.unread import doubted
+from ddplint.libraries.python.reflection import get_attribute, set_attribute
 from ddplint.libraries.registry import constant, library_class, model, native_method
-from ddplint.libraries.unread import doubted
 
 _SUPPRESS = "==SUPPRESS=="
 _SWITCHED_FROM = {"store_true": NO, "store_false": YES}

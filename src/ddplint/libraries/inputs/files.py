@@ -11,11 +11,11 @@ from ddplint.engine.context import Context
 from ddplint.engine.functions import Native
 from ddplint.engine.unknowns import MAY_DIFFER
 from ddplint.engine.values import NONE, Const, Items, Value, is_none, text_of
-from ddplint.libraries.arguments import Argument
-from ddplint.libraries.configs import project_file, project_paths, read_config, scalar, value_of
+from ddplint.libraries.inputs.arguments import Argument
+from ddplint.libraries.inputs.configs import project_file, project_paths, read_config, scalar, value_of
+from ddplint.libraries.inputs.unread import Unread
 from ddplint.libraries.registry import constant, model
 from ddplint.libraries.setting import Inert
-from ddplint.libraries.unread import Unread
 from ddplint.sources.configs.data import Data
 from ddplint.sources.configs.omegaconf import parse_value
 from ddplint.sources.side_files import is_file, list_folder

@@ -9,11 +9,11 @@ from ddplint.engine.containers import Seq
 from ddplint.engine.context import Context
 from ddplint.engine.functions import Function
 from ddplint.engine.values import NONE, Const, Value, is_none, text_of
-from ddplint.libraries.arguments import is_flag, own_words, words_in
-from ddplint.libraries.configs import scalar, value_of
-from ddplint.libraries.options import varied
+from ddplint.libraries.inputs.arguments import is_flag, own_words, words_in
+from ddplint.libraries.inputs.configs import scalar, value_of
+from ddplint.libraries.inputs.options import varied
+from ddplint.libraries.inputs.unread import Unread
 from ddplint.libraries.registry import model
-from ddplint.libraries.unread import Unread
 from ddplint.places import Span
 from ddplint.sources.arguments import Setting, Word
 from ddplint.sources.configs.data import Data

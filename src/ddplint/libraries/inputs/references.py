@@ -9,8 +9,8 @@ from ddplint.engine.context import Context
 from ddplint.engine.objects import Instance
 from ddplint.engine.values import Choice, Const, Value, text_of
 from ddplint.libraries.inputs.trees import PARENT, contents, mapped
+from ddplint.libraries.inputs.unread import Unread
 from ddplint.libraries.registry import model
-from ddplint.libraries.unread import Unread
 from ddplint.sources.configs.omegaconf import MISSING, split_key
 
 _INNERMOST = re.compile(r"\$\{([^${}]*)\}")

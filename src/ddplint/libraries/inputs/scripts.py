@@ -9,13 +9,13 @@ from ddplint.engine.interpreter import Interpreter
 from ddplint.engine.modules import Module
 from ddplint.engine.statements import run
 from ddplint.engine.values import NONE, Const, Value, is_none, text_of
-from ddplint.libraries.arguments import own_words
-from ddplint.libraries.configs import project_file
+from ddplint.libraries.inputs.arguments import own_words
+from ddplint.libraries.inputs.configs import project_file
 from ddplint.libraries.inputs.files import File
-from ddplint.libraries.options import is_left_open, varied
-from ddplint.libraries.python.builtins import run_text
+from ddplint.libraries.inputs.options import is_left_open, varied
+from ddplint.libraries.inputs.unread import doubted, revise
+from ddplint.libraries.python.reflection import run_text
 from ddplint.libraries.registry import model
-from ddplint.libraries.unread import doubted, revise
 from ddplint.sources.python.source import Source
 
 

@@ -13,10 +13,10 @@ from ddplint.engine.functions import Function, Method
 from ddplint.engine.interpreter import Interpreter
 from ddplint.engine.objects import Class, Instance
 from ddplint.engine.values import NONE, Const, Value, is_none, text_of
+from ddplint.libraries.inputs.unread import Unread
 from ddplint.libraries.python.functions import Wrapped
 from ddplint.libraries.python.records import fields
 from ddplint.libraries.registry import library_class, model
-from ddplint.libraries.unread import Unread
 
 _LONGEST_LITERAL = 2_000
 _DEEPEST_DECORATION = 8

@@ -9,11 +9,11 @@ from ddplint.engine.context import Context
 from ddplint.engine.objects import Class, Instance
 from ddplint.engine.unknowns import Unknown
 from ddplint.engine.values import ABSENT, NONE, Choice, Value, is_none, presence, text_of
-from ddplint.libraries.options import is_left_open, varied
+from ddplint.libraries.inputs.options import is_left_open, varied
+from ddplint.libraries.inputs.unread import Unread, doubted, revise
 from ddplint.libraries.python.builtins import CONTENTS
 from ddplint.libraries.python.records import default_of, field_names
 from ddplint.libraries.registry import model
-from ddplint.libraries.unread import Unread, doubted, revise
 from ddplint.sources.configs.omegaconf import MISSING
 from ddplint.trace.guards import OPTION
 

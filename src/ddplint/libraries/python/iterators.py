@@ -5,10 +5,11 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 
-from ddplint.engine.containers import LONGEST, Range, Seq, collect, counted
+from ddplint.engine.containers import LONGEST, Seq, collect
 from ddplint.engine.context import Context
 from ddplint.engine.functions import Native
 from ddplint.engine.operators import binary, stand_in
+from ddplint.engine.ranges import Range, counted
 from ddplint.engine.unknowns import Unknown, reachable
 from ddplint.engine.values import NONE, SOME, Const, Items, Numbered, Stream, Value, integer_of, is_none
 from ddplint.libraries.registry import constant, model

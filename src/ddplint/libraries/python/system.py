@@ -13,8 +13,8 @@ from ddplint.engine.context import Context
 from ddplint.engine.functions import Native
 from ddplint.engine.modules import Module
 from ddplint.engine.values import NONE, Const, Value, either, integer_of, is_none, text_of
-from ddplint.libraries import options
-from ddplint.libraries.arguments import as_value
+from ddplint.libraries.inputs import options
+from ddplint.libraries.inputs.arguments import as_value
 from ddplint.libraries.registry import constant, model, provide
 from ddplint.libraries.setting import WORLD_SIZE, Inert, setting_of
 from ddplint.trace.events import Exit

@@ -1,4 +1,4 @@
-"""What a sketch can do beyond plain Python. The models are in `libraries/primitives.py` and beside it.
+"""What a sketch can do beyond plain Python. The models are in `libraries/primitives/` and `inputs/`.
 
 A sketch is never imported. The engine reads it as it reads users' code, so an undecided `if` runs both
 arms, and every event is blamed on the user's call that led into the sketch.

@@ -11,7 +11,7 @@ from ddplint.engine.unknowns import Spread
 from ddplint.engine.values import NONE, Const, Value, is_none, presence
 from ddplint.libraries.python.methods import MAPPING, SEQUENCE
 from ddplint.libraries.registry import Members, provide_class
-from ddplint.libraries.torch.modules import ITEMS
+from ddplint.libraries.torch.module_tree import ITEMS
 
 
 def _items(module: Instance, empty: Seq | Dict) -> Value:

@@ -15,7 +15,7 @@ from ddplint.libraries.python.functions import Manager
 from ddplint.libraries.registry import Members, library_class, model, provide_class
 from ddplint.libraries.releases import at_least
 from ddplint.libraries.torch.distributed import is_whole_world, join
-from ddplint.libraries.torch.modules import has_buffers, parameters_among, walk
+from ddplint.libraries.torch.module_tree import has_buffers, parameters_among, walk
 from ddplint.trace.events import Forward, Returned, Wrap
 from ddplint.trace.graph import OutputNode
 from ddplint.trace.guards import FALSE, TRUE, Guard

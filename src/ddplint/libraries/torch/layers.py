@@ -10,8 +10,9 @@ from ddplint.engine.objects import Class, Instance
 from ddplint.engine.unknowns import derive, tensor
 from ddplint.engine.values import NONE, YES, Args, Const, Kwargs, Value, either, is_none
 from ddplint.libraries.registry import library_class, model, native_method, provide
-from ddplint.libraries.torch.modules import register_buffer, walk
-from ddplint.libraries.torch.tensors import make_parameter
+from ddplint.libraries.torch.module_tree import walk
+from ddplint.libraries.torch.modules import register_buffer
+from ddplint.libraries.torch.parameters import make_parameter
 from ddplint.trace.events import Collective
 from ddplint.trace.guards import DATA, FALSE, TRUE, UNKNOWN, Guard, certain
 

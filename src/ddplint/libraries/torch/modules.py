@@ -1,10 +1,8 @@
-"""`torch.nn.Module`: its tree of submodules, parameters and buffers, and calling it."""
+"""`torch.nn.Module`: its methods, its hooks, and calling it."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
-from typing import NamedTuple
 
 from ddplint.engine.containers import Dict, Seq
 from ddplint.engine.context import EXACT_RUN, Context
@@ -28,99 +26,16 @@ from ddplint.engine.values import (
 )
 from ddplint.libraries.registry import Members, library_class, provide
 from ddplint.libraries.setting import Inert
-from ddplint.libraries.torch import copies, opaque
+from ddplint.libraries.torch import copies
+from ddplint.libraries.torch.module_tree import BUFFERS, ITEMS, Member, parameters_among, parameters_in, walk
+from ddplint.libraries.torch.parameters import require_grad
 from ddplint.libraries.torch.stand_in_names import StandInName
-from ddplint.libraries.torch.tensors import require_grad
 from ddplint.trace.events import ZeroGrad
-from ddplint.trace.guards import FALSE, RANK, TRUE, Guard, any_of
+from ddplint.trace.guards import FALSE, RANK, TRUE, Guard
 
-ITEMS = "<items>"  # of a container: a list or a dict of submodules
-_BUFFERS = "<buffers>"
 _BEFORE, _AFTER = "<hooks before>", "<hooks after>"
 
 MODULE = Members(training=YES, __new__=Native(copies.allocate))
-
-
-class Member(NamedTuple):
-    guard: Guard
-    name: str
-    value: Value
-
-
-def _members(cx: Context, module: Instance) -> list[tuple[Guard, str, Value]]:
-    """Its submodules and its parameters."""
-    named: Iterable[tuple[str, Value]] = module.attributes.items()
-    items = module.attributes.get(ITEMS)
-    if isinstance(items, Seq):
-        named = [*named, *((str(position), item) for position, item in enumerate(items.items))]
-    elif isinstance(items, Dict):
-        named = [
-            *named,
-            *((key if isinstance(key, str) else "?", item) for key, item in items.entries.items()),
-        ]
-    found = []
-    for name, value in named:
-        if type(value) is Const or (name[:1] == "<" and name != "<base>"):
-            continue
-        if type(value) is Choice:
-            found += [
-                (guard, name, arm) for guard, arm in value.arms if _is_member(arm) and cx.live.meets(guard)
-            ]
-        elif _is_member(value):
-            found.append((TRUE, name, value))
-    return found
-
-
-def _is_member(value: Value) -> bool:
-    if isinstance(value, Instance):
-        return value.cls.is_model
-    return isinstance(value, Unknown) and (value.is_parameter or opaque.may_be_module(value))
-
-
-def walk(cx: Context, root: Value, recurse: bool = True) -> list[Member]:
-    """Every module and parameter in a tree, once each, with its first dotted name."""
-    found: dict[Value, Member] = {}
-
-    def visit(guard: Guard, name: str, value: Value, depth: int) -> None:
-        earlier = found.get(value)
-        if earlier is None:
-            found[value] = tuple.__new__(Member, (guard, name, value))
-        elif guard.implies(earlier.guard):
-            return
-        else:
-            found[value] = earlier._replace(guard=earlier.guard | guard)
-        if isinstance(value, Instance) and (recurse or not depth):
-            for inner, own_name, member in _members(cx, value):
-                dotted = f"{name}.{own_name}" if name else own_name
-                visit(guard if inner is TRUE else guard & inner, dotted, member, depth + 1)
-
-    for guard, arm in root.arms if type(root) is Choice else ((TRUE, root),):
-        if cx.live & guard and isinstance(arm, Instance | Unknown):
-            visit(guard, "", arm, 0)
-    cx.spend(1 + len(found) // 4)
-    return list(found.values())
-
-
-def parameters_in(cx: Context, root: Value, recurse: bool = True) -> list[tuple[Guard, str, Unknown]]:
-    return parameters_among(cx, walk(cx, root, recurse))
-
-
-def parameters_among(cx: Context, members: list[Member]) -> list[tuple[Guard, str, Unknown]]:
-    return [
-        (guard, name, value if value.is_parameter else opaque.stand_in(cx, value))
-        for guard, name, value in members
-        if isinstance(value, Unknown)
-    ]
-
-
-def has_buffers(cx: Context, root: Value, members: list[Member]) -> Guard:
-    def own(module: Value) -> Guard:
-        if isinstance(module, Unknown) and not module.is_parameter:
-            return module.fact(cx, _BUFFERS) if module is root else FALSE
-        listed = module.attributes.get(_BUFFERS) if isinstance(module, Instance) else None
-        return listed.truth(cx) if listed else FALSE
-
-    return any_of(guard & own(module) for guard, _, module in members)
 
 
 def _listed(cx: Context, rows: list[tuple[Guard, Value]]) -> Value:
@@ -300,7 +215,7 @@ def register_buffer(
         buffer = value if is_none(value) else detached(cx, [value])
         if isinstance(buffer, Unknown):
             buffer.is_tensor, buffer.carries = True, frozenset()
-            listed = module.attributes.setdefault(_BUFFERS, Seq(list, [], module.born))
+            listed = module.attributes.setdefault(BUFFERS, Seq(list, [], module.born))
             listed.call_method(cx, "append", [buffer], {})
         add_module(cx, module, name, buffer)
     return NONE

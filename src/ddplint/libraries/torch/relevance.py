@@ -16,8 +16,8 @@ from ddplint.engine.objects import Class, Instance
 from ddplint.engine.unknowns import Unknown
 from ddplint.engine.values import ABSENT, Args, Const, Value
 from ddplint.libraries import sketchbook
+from ddplint.libraries.inputs.unread import Unread
 from ddplint.libraries.python.functions import Wrapped
-from ddplint.libraries.unread import Unread
 
 _MOST_VALUES = 3_000
 _HOLD_LAYERS = ("torch", "torch.nn")

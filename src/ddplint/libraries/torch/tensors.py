@@ -12,19 +12,17 @@ from ddplint.engine.unknowns import (
     Unknown,
     derive,
     detached,
-    new_weight,
-    operation,
     reachable,
     tensor,
 )
-from ddplint.engine.values import NONE, Args, Choice, Const, Kwargs, Value, boolean, integer_of, is_none
+from ddplint.engine.values import NONE, Args, Choice, Const, Kwargs, Value, boolean, integer_of
 from ddplint.libraries.python.functions import Wrapped
 from ddplint.libraries.python.randomness import Draw, integer_below
 from ddplint.libraries.registry import model, unknown_method
 from ddplint.libraries.setting import Inert
-from ddplint.trace.events import Escape, GradAssigned, Toggle, ZeroGrad
-from ddplint.trace.graph import Weight
-from ddplint.trace.guards import FALSE, TRUE, Guard
+from ddplint.libraries.torch.parameters import Gradient, require_grad, toggle
+from ddplint.trace.events import ZeroGrad
+from ddplint.trace.guards import FALSE, TRUE
 
 _NO_GRADIENT = frozenset(
     """all allclose any argmax argmin argsort argwhere bernoulli bincount bool bucketize byte count_nonzero
@@ -93,19 +91,6 @@ _UNMODELLED = (
     *("torch.quantization", "torch.nn.utils.p", "torch.vmap", "torch.autograd.functional", "torch.ops"),
     "einops.layers",
 )
-
-
-class Gradient(Unknown):
-    """`parameter.grad`."""
-
-    is_tensor = True
-
-    def __init__(self, weight: Weight) -> None:
-        self.weight = weight
-        self.carries = frozenset([weight])
-
-    def is_none(self, cx: Context, inverted: bool) -> Guard:
-        return FALSE  # code that tests this goes on to handle the gradients that exist
 
 
 class Pair(Seq):
@@ -246,59 +231,6 @@ def attribute(cx: Context, value: Unknown, name: str) -> Value | None:
     return None
 
 
-def set_attribute(cx: Context, target: Unknown, name: str, value: Value) -> bool:
-    if name == "requires_grad":
-        require_grad(cx, target, value.truth(cx))
-    elif name == "grad" and target.leaf is not None:
-        for each in cx.arms(value):
-            _assign_gradient(cx, target.leaf, each)
-    return name in ("requires_grad", "grad") or (name == "data" and target.is_tensor)
-
-
-def _assign_gradient(cx: Context, weight: Weight, value: Value) -> None:
-    if is_none(value):
-        cx.emit(ZeroGrad([(TRUE, weight)]))
-    elif getattr(value, "spread", SAME) == DIFFERS and weight in getattr(value, "carries", ()):
-        cx.emit(GradAssigned(weight))
-    elif weight not in getattr(value, "carries", ()) or getattr(value, "foreign", False):
-        cx.emit(Escape(frozenset([weight])))
-
-
-def toggle(cx: Context, weight: Weight, on: Guard) -> None:
-    before = weight.needs_grad
-    weight.needs_grad = on if weight.exists.implies(cx.live) else cx.live.select(on, before)
-    cx.toggles += weight.needs_grad is not before
-    cx.emit(Toggle(weight, on))
-    for part in weight.parts.values():
-        toggle(cx, part, on)
-
-
-def require_grad(cx: Context, value: Unknown, on: Guard) -> None:
-    if value.leaf is None and value.foreign and on is TRUE:
-        # It may be any of the frozen parameters that it was picked from.
-        frozen = sorted((w for w in value.carries if w.needs_grad is not TRUE), key=lambda w: w.order)
-        picked = cx.undecided() if frozen else FALSE
-        for parameter in frozen:
-            toggle(cx, parameter, picked | parameter.needs_grad)
-    if value.leaf is None and value.node is None and not value.is_tensor and (value.foreign or value.holder):
-        # It may be a module or a tensor, and is ready to be used as either.
-        weight = value.as_module(cx)
-        value.leaf = weight if on is not FALSE else None
-        toggle(cx, weight, on)
-    elif value.leaf is not None:
-        toggle(cx, value.leaf, on)
-    elif on and (value.node is None or value.node.needs_grad is FALSE):
-        value.leaf = new_weight(cx, on & cx.live if cx.live is not TRUE else on)
-    elif on and value.node is not None and (unconnected := cx.live & on & ~value.node.needs_grad):
-        value.node = operation(cx, [(TRUE, value.node), (unconnected, new_weight(cx, TRUE))], TRUE)
-
-
-@unknown_method()
-def requires_grad_(cx: Context, value: Unknown, requires_grad: Value | None = None) -> Value:
-    require_grad(cx, value, TRUE if requires_grad is None else requires_grad.truth(cx))
-    return value
-
-
 @unknown_method("to cuda cpu float half double bfloat16 contiguous pin_memory train eval xpu npu")
 def moved(cx: Context, value: Unknown, *args: Value, **kwargs: Value) -> Value:
     is_integer = any(
@@ -306,32 +238,6 @@ def moved(cx: Context, value: Unknown, *args: Value, **kwargs: Value) -> Value:
     )
     value.facts.setdefault(None, FALSE)  # None has no such method
     return detached(cx, [value]) if is_integer else value
-
-
-@unknown_method("register_hook register_post_accumulate_grad_hook")
-def hooked(cx: Context, value: Unknown, hook: Value) -> Value:
-    if value.leaf is not None:
-        cx.emit(Escape(frozenset([value.leaf])))
-    return Inert()
-
-
-def make_parameter(cx: Context, needs_grad: Guard = TRUE) -> Unknown:
-    parameter = tensor()
-    parameter.is_parameter, parameter.leaf = True, new_weight(cx, needs_grad)
-    cx.weights_made += 1
-    return parameter
-
-
-@model("torch.nn", "Parameter UninitializedParameter")
-def parameter(cx: Context, data: Value = NONE, requires_grad: Value | None = None) -> Value:
-    return make_parameter(cx, TRUE if requires_grad is None else requires_grad.truth(cx))
-
-
-@model("torch.autograd", "Variable")
-def variable(cx: Context, data: Value, requires_grad: Value = NONE, **_: Value) -> Value:
-    result = detached(cx, [data])
-    require_grad(cx, result, requires_grad.truth(cx))
-    return result
 
 
 @model("torch", "is_tensor", splits=True)

@@ -1,4 +1,4 @@
-"""A stand-in for the model and the runner that a config file describes. `libraries/mm_configs.py` runs it."""
+"""A stand-in for the model and the runner that a config describes. `libraries/mmengine/runs.py` runs it."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Primitives for the sketches of model libraries. `sketches/_primitives.pyi` documents each one."""
+"""Primitives for the sketches of model libraries."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What sketches are built from. `sketches/_primitives.pyi` documents each one."""
+"""Primitives for wraps, collectives and checkpointing."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ddplint.libraries.setting import Inert, rank, setting_of
 from ddplint.libraries.torch import distributed, opaque
 from ddplint.libraries.torch.checkpoint import KEYWORD
 from ddplint.libraries.torch.ddp import DDP, Wrapper, forward_through
-from ddplint.libraries.torch.modules import walk
+from ddplint.libraries.torch.module_tree import walk
 from ddplint.libraries.torch.regions import checkpointed as run_checkpointed
 from ddplint.trace.events import Plan, Switched, Wording
 from ddplint.trace.graph import Switch

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from ddplint.engine.interpreter import Interpreter
 from ddplint.engine.values import Const, Value, boolean
-from ddplint.libraries.mm_config_files import UNKNOWN, ConfigReader, Entry, Table, value_of
-from ddplint.libraries.primitives import Place, SwitchValue, undecided
+from ddplint.libraries.mmengine.config_files import UNKNOWN, ConfigReader, Entry, Table, value_of
+from ddplint.libraries.primitives.training import Place, SwitchValue, undecided
 from ddplint.libraries.setting import setting_of
 from ddplint.sources import discovery, side_files
 from ddplint.trace import signs

@@ -1,4 +1,4 @@
-"""Primitives for the sketches of training frameworks. `sketches/_primitives.pyi` documents each one."""
+"""Primitives for the sketches of training frameworks."""
 
 from __future__ import annotations
 

@@ -9,10 +9,10 @@ from pathlib import Path, PurePath
 from ddplint.engine.containers import Dict, Seq
 from ddplint.engine.context import Context
 from ddplint.engine.values import Const, Value
-from ddplint.libraries.options import varied
+from ddplint.libraries.inputs.options import varied
+from ddplint.libraries.inputs.unread import Unread
 from ddplint.libraries.registry import model
 from ddplint.libraries.setting import setting_of
-from ddplint.libraries.unread import Unread
 from ddplint.places import Span
 from ddplint.sources.configs.data import UNKNOWN, Data
 from ddplint.sources.configs.files import load_data

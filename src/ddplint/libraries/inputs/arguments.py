@@ -10,9 +10,9 @@ from ddplint.engine.containers import Dict, Seq
 from ddplint.engine.context import Context
 from ddplint.engine.functions import Native
 from ddplint.engine.values import NO, NONE, Const, Value, integer_of, text_of
+from ddplint.libraries.inputs.unread import Unread
 from ddplint.libraries.registry import model
 from ddplint.libraries.setting import setting_of
-from ddplint.libraries.unread import Unread
 from ddplint.sources.arguments import Word
 from ddplint.trace.guards import TRUE
 

@@ -7,10 +7,10 @@ import re
 from ddplint.engine.containers import Seq, collect
 from ddplint.engine.context import Context
 from ddplint.engine.values import NO, NONE, YES, Const, Value, either, is_none, text_of
-from ddplint.libraries.arguments import CommandLine, Passed, as_value, command_line
+from ddplint.libraries.inputs.arguments import CommandLine, Passed, as_value, command_line
+from ddplint.libraries.inputs.unread import Unread, doubted, is_bool, truth_clauses, unknown_fact
 from ddplint.libraries.registry import model
 from ddplint.libraries.setting import WORLD_SIZE, rank, setting_of
-from ddplint.libraries.unread import Unread, doubted, is_bool, truth_clauses, unknown_fact
 from ddplint.places import Span
 from ddplint.sources.arguments import Word
 from ddplint.trace.guards import OPTION, Guard, certain, when

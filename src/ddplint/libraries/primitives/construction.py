@@ -1,4 +1,4 @@
-"""Primitives for libraries that build users' classes. `sketches/_primitives.pyi` documents each one."""
+"""Primitives for libraries that build users' classes."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from ddplint.engine.context import Context
 from ddplint.engine.functions import Function, Method, Partial
 from ddplint.engine.unknowns import Unknown
 from ddplint.engine.values import NONE, Const, Value, text_of
-from ddplint.libraries.primitives import Place
+from ddplint.libraries.primitives.training import Place
 from ddplint.libraries.registry import model
-from ddplint.libraries.torch.modules import parameters_in
+from ddplint.libraries.torch.module_tree import parameters_in
 
 
 @model("primitives")

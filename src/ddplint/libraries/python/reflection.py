@@ -1,0 +1,137 @@
+"""Builtins that reach an object's attributes, or a scope's variables, by name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import cast
+
+from ddplint.engine.containers import Dict, Seq
+from ddplint.engine.context import Context
+from ddplint.engine.modules import Module, resolved
+from ddplint.engine.objects import Class, Instance, Super
+from ddplint.engine.unknowns import Unknown
+from ddplint.engine.values import ABSENT, NONE, Choice, Const, Value, boolean, text_of
+from ddplint.libraries.registry import model
+from ddplint.trace.guards import Guard
+
+
+@model("builtins", "getattr")
+def get_attribute(cx: Context, owner: Value, name: Value, default: Value | None = None) -> Value:
+    def read(owner: Value, name: Value) -> Value:
+        text = text_of(name)
+        if text is None:
+            return owner.item(cx, name) if isinstance(owner, Unknown) else cx.escape([owner])
+        if default is None or isinstance(owner, Unknown):
+            return owner.attribute(cx, text)
+        return cx.branch(owner.has_attribute(cx, text), lambda: owner.attribute(cx, text), lambda: default)
+
+    return cx.each(owner, lambda arm: cx.each(name, lambda text: read(arm, text)))
+
+
+@model("builtins", "hasattr", splits=True)
+def has_attribute(cx: Context, owner: Value, name: Value) -> Value:
+    text = text_of(name)
+    return boolean(cx.undecided() if text is None else owner.has_attribute(cx, text))
+
+
+@model("builtins", "delattr", splits=True)
+def delete_attribute(cx: Context, owner: Value, name: Value) -> Value:
+    if isinstance(owner, Instance) and (text := text_of(name)) in owner.attributes:
+        owner.store(cx, str(text), ABSENT)
+    else:
+        cx.escape([owner])
+    return NONE
+
+
+@model("builtins", "setattr")
+def set_attribute(cx: Context, owner: Value, name: Value, value: Value) -> Value:
+    for each_name in cx.arms(name):
+        if (text := text_of(each_name)) is not None:
+            owner.set_attribute(cx, text, value)
+            continue
+        cx.escape([owner, value])
+        for instance in cx.arms(owner):
+            if isinstance(instance, Instance):
+                blur(cx, instance)
+    return NONE
+
+
+def blur(cx: Context, instance: Instance) -> None:
+    """Any attribute may have been set, so the plain ones are no longer known."""
+    instance.is_open = True
+    for name, value in instance.attributes.items():
+        if isinstance(value, Const) or (
+            type(value) is Choice and all(isinstance(v, Const) for v in value.parts())
+        ):
+            instance.attributes[name] = cx.stored(cx.unknown(), value, instance.born)
+
+
+class Attributes(Dict):
+    """An object's `__dict__`."""
+
+    __slots__ = ("owner",)
+    owner: Instance
+
+    def rows(self) -> list[tuple[Guard, Value, Value]]:
+        return [row for row in super().rows() if not str(text_of(row[1])).startswith("<")]
+
+    def set_item(self, cx: Context, key: Value, value: Value) -> None:
+        if isinstance(key, Unknown):
+            cx.escape([value])
+            blur(cx, self.owner)
+        else:
+            super().set_item(cx, key, value)
+
+
+class _Globals(Dict):
+    __slots__ = ("module",)
+    module: Module
+
+    def lookup(self, cx: Context, key: Value, missing: Callable[[], Value]) -> Value:
+        return cx.each(
+            key, lambda arm: self.module.attribute(cx, name) if (name := text_of(arm)) else cx.unknown()
+        )
+
+    def view(self, cx: Context, row: Callable[[Value, Value], Value]) -> Seq:
+        return super().view(cx, lambda key, value: row(key, resolved(cx, value)))
+
+
+@model("builtins", "vars", splits=True)
+def attributes_of(cx: Context, owner: Value) -> Value:
+    if isinstance(owner, Instance) and (owner.cls.find("__dict__") or "__dict__" in owner.attributes):
+        return owner.attribute(cx, "__dict__")
+    if isinstance(owner, Instance):
+        attributes = Attributes(owner.born, exact=not owner.is_open)
+        attributes.entries, attributes.owner = cast("dict[object, Value]", owner.attributes), owner
+        return attributes
+    if isinstance(owner, Module):
+        names = _Globals()
+        names.entries, names.module = cast("dict[object, Value]", owner.frame.variables), owner
+        return names
+    return Dict.of(owner.members.items()) if isinstance(owner, Class) else owner
+
+
+@model("builtins", "super", splits=True)
+def parent(cx: Context, owner: Value, receiver: Value) -> Value:
+    return Super(receiver, owner)
+
+
+@model("builtins", "eval", splits=True)
+def evaluate_name(cx: Context, code: Value, *_: Value) -> Value:
+    """Only a dotted name or a bool is followed, as registries and argument parsers use it."""
+    text = text_of(code) or ""
+    if text in ("True", "False", "None"):
+        return Const({"True": True, "False": False}.get(text))
+    frames = getattr(cx, "frames", [])
+    if not all(name.isidentifier() for name in text.split(".")) or not frames:
+        return run_text(cx)
+    first, *rest = text.split(".")
+    value: Value = cx.load(first, frames[-1])  # type: ignore[attr-defined]
+    for name in rest:
+        value = value.attribute(cx, name)
+    return value
+
+
+def run_text(cx: Context, *namespaces: Value) -> Value:
+    frames = getattr(cx, "frames", [])
+    return cx.escape([*namespaces, *(frames[-1].variables.values() if frames else ())])

@@ -1,0 +1,103 @@
+"""A module's submodules and parameters, and their dotted names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ddplint.engine.containers import Dict, Seq
+from ddplint.engine.context import Context
+from ddplint.engine.objects import Instance
+from ddplint.engine.unknowns import Unknown
+from ddplint.engine.values import (
+    Choice,
+    Const,
+    Value,
+)
+from ddplint.libraries.torch import opaque
+from ddplint.trace.guards import FALSE, TRUE, Guard, any_of
+
+ITEMS = "<items>"  # of a container: a list or a dict of submodules
+BUFFERS = "<buffers>"
+
+
+class Member(NamedTuple):
+    guard: Guard
+    name: str
+    value: Value
+
+
+def _members(cx: Context, module: Instance) -> list[tuple[Guard, str, Value]]:
+    """Its submodules and its parameters."""
+    named: Iterable[tuple[str, Value]] = module.attributes.items()
+    items = module.attributes.get(ITEMS)
+    if isinstance(items, Seq):
+        named = [*named, *((str(position), item) for position, item in enumerate(items.items))]
+    elif isinstance(items, Dict):
+        named = [
+            *named,
+            *((key if isinstance(key, str) else "?", item) for key, item in items.entries.items()),
+        ]
+    found = []
+    for name, value in named:
+        if type(value) is Const or (name[:1] == "<" and name != "<base>"):
+            continue
+        if type(value) is Choice:
+            found += [
+                (guard, name, arm) for guard, arm in value.arms if _is_member(arm) and cx.live.meets(guard)
+            ]
+        elif _is_member(value):
+            found.append((TRUE, name, value))
+    return found
+
+
+def _is_member(value: Value) -> bool:
+    if isinstance(value, Instance):
+        return value.cls.is_model
+    return isinstance(value, Unknown) and (value.is_parameter or opaque.may_be_module(value))
+
+
+def walk(cx: Context, root: Value, recurse: bool = True) -> list[Member]:
+    """Every module and parameter in a tree, once each, with its first dotted name."""
+    found: dict[Value, Member] = {}
+
+    def visit(guard: Guard, name: str, value: Value, depth: int) -> None:
+        earlier = found.get(value)
+        if earlier is None:
+            found[value] = tuple.__new__(Member, (guard, name, value))
+        elif guard.implies(earlier.guard):
+            return
+        else:
+            found[value] = earlier._replace(guard=earlier.guard | guard)
+        if isinstance(value, Instance) and (recurse or not depth):
+            for inner, own_name, member in _members(cx, value):
+                dotted = f"{name}.{own_name}" if name else own_name
+                visit(guard if inner is TRUE else guard & inner, dotted, member, depth + 1)
+
+    for guard, arm in root.arms if type(root) is Choice else ((TRUE, root),):
+        if cx.live & guard and isinstance(arm, Instance | Unknown):
+            visit(guard, "", arm, 0)
+    cx.spend(1 + len(found) // 4)
+    return list(found.values())
+
+
+def parameters_in(cx: Context, root: Value, recurse: bool = True) -> list[tuple[Guard, str, Unknown]]:
+    return parameters_among(cx, walk(cx, root, recurse))
+
+
+def parameters_among(cx: Context, members: list[Member]) -> list[tuple[Guard, str, Unknown]]:
+    return [
+        (guard, name, value if value.is_parameter else opaque.stand_in(cx, value))
+        for guard, name, value in members
+        if isinstance(value, Unknown)
+    ]
+
+
+def has_buffers(cx: Context, root: Value, members: list[Member]) -> Guard:
+    def own(module: Value) -> Guard:
+        if isinstance(module, Unknown) and not module.is_parameter:
+            return module.fact(cx, BUFFERS) if module is root else FALSE
+        listed = module.attributes.get(BUFFERS) if isinstance(module, Instance) else None
+        return listed.truth(cx) if listed else FALSE
+
+    return any_of(guard & own(module) for guard, _, module in members)
