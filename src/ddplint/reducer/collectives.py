@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -37,6 +37,7 @@ def hangs(syncs: Sequence[Sync], skips: Guard, finished: bool) -> Iterator[Fault
     for sync in syncs:
         if sync.guard.kinds & RANK:
             differs = sync.guard.for_some(RANK) & ~sync.guard.for_all(RANK)
+            differs &= _ranks_agree(sync.guard) if differs.kinds & UNKNOWN else TRUE
             suspects[sync.event.site.node] = suspects.get(sync.event.site.node, FALSE) | differs
         if sync.guard.kinds & DATA and sync.kind != BUFFERS and len(drawn) < _MOST_SUSPECTS:
             for atom in sync.guard.atoms():
@@ -49,6 +50,27 @@ def hangs(syncs: Sequence[Sync], skips: Guard, finished: bool) -> Iterator[Fault
     for atom, guard in drawn.values():
         if fault := comparison.by_data(atom, guard):
             yield fault
+
+
+def _ranks_agree(guard: Guard) -> Guard:
+    """A test of a shared value has one outcome, even where each rank makes it in a call of its own."""
+    tests = {atom: atom.test.node for atom in guard.atoms() if atom.kind == UNKNOWN and atom.test}
+    if len(set(tests.values())) == len(tests):
+        return TRUE
+    ours, theirs = (_tested_on(guard, first) for first in (True, False))
+    twins: dict[object, list[Atom]] = defaultdict(list)
+    agree = TRUE
+    for atom in sorted(tests.keys() & (theirs - ours), key=lambda atom: atom.order):
+        twins[tests[atom]].append(atom)
+    for atom in sorted(tests.keys() & (ours - theirs), key=lambda atom: atom.order):
+        if waiting := twins[tests[atom]]:
+            twin = when(waiting.pop(0))
+            agree &= when(atom).select(twin, ~twin)
+    return agree
+
+
+def _tested_on(guard: Guard, first: bool) -> set[Atom]:
+    return set(guard.given(lambda atom: first if atom.kind == RANK else None).atoms())
 
 
 def _literal(atom: Atom, value: bool) -> Guard:
