@@ -8,11 +8,13 @@ loss = model.module.compute_loss(batch)  # call model(batch), and compute the lo
 loss.backward()
 ```
 
-Evaluation through `.module` is fine, and so is code that averages its gradients by hand.
+Evaluation through `.module` is fine, and so is code that averages its gradients by hand. A wrapper that
+several lines bypass gets one finding, which labels the others.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -21,12 +23,19 @@ from ddplint.checks.rule import Rule
 from ddplint.checks.run import Run
 from ddplint.findings import Finding, Label, Outcome
 from ddplint.reducer.faults import Cause
+from ddplint.trace.events import Wrap
 
 RULE = Rule("DDP302", "wrapper-bypassed", __doc__)
+_MOST_OTHERS = 6
 
 
 def check(run: Run) -> Iterator[Finding]:
+    # Each line is judged alone, so that doubtful ones don't add up to an error.
+    by_wrap: dict[Wrap, list[Prediction]] = defaultdict(list)
     for found in predictions(run, Cause.BYPASSED, by_absence=True, per_site=True):
+        by_wrap[found.wrap].append(found)
+    for group in by_wrap.values():
+        found, *others = sorted(group, key=_remoteness)
         finding = found.finding(
             RULE,
             Outcome.DESYNC,
@@ -39,7 +48,13 @@ def check(run: Run) -> Iterator[Finding]:
         if rebinding := found.lead.site.rebinding_after(found.wrap.site):
             label = Label(rebinding.span, f"`{found.lead.site.callee}` is assigned here, after the wrap")
             finding = replace(finding, related=(*finding.related, label))
-        yield finding
+        also = (Label(other.lead.site.span, "also bypasses it") for other in others[:_MOST_OTHERS])
+        yield replace(finding, related=(*finding.related, *also))
+
+
+def _remoteness(found: Prediction) -> tuple[int, bool]:
+    """The surest line leads, and of those one in the file that wraps."""
+    return len(found.verdict.conditions), found.lead.site.source is not found.wrap.site.source
 
 
 def _advice(found: Prediction) -> str:
