@@ -30,7 +30,7 @@ from ddplint.libraries.torch import copies
 from ddplint.libraries.torch.module_tree import BUFFERS, ITEMS, Member, parameters_among, parameters_in, walk
 from ddplint.libraries.torch.parameters import require_grad
 from ddplint.libraries.torch.stand_in_names import StandInName
-from ddplint.trace.events import ZeroGrad
+from ddplint.trace.events import Exit, ZeroGrad
 from ddplint.trace.guards import FALSE, RANK, TRUE, Guard
 
 _BEFORE, _AFTER = "<hooks before>", "<hooks after>"
@@ -196,7 +196,9 @@ MODULE.method("register_forward_pre_hook")(lambda cx, own, hook, **_: _register_
 
 @MODULE.method()
 def forward(cx: Context, module: Instance, /, *args: Value, **kwargs: Value) -> Value:
-    """The forward of a base class that can't be seen."""
+    """The forward of a base class that can't be seen. A bare container has none, so calling it raises."""
+    if module.cls.from_library and module.cls.name in ("ModuleList", "ModuleDict"):
+        cx.emit(Exit(raised=True))
     return module.unseen(cx, "forward").call(cx, args, kwargs)
 
 
