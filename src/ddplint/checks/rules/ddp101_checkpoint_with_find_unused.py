@@ -16,6 +16,7 @@ model = DDP(model, find_unused_parameters=True)
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -29,8 +30,14 @@ from ddplint.checks.run import Run
 from ddplint.checks.verdict import judge
 from ddplint.findings import Finding, Fix, Label, Outcome, SetArgument
 from ddplint.reducer.faults import Cause, Fault
+from ddplint.trace.events import Wrap
+from ddplint.trace.guards import TRUE
+from ddplint.trace.worlds import World, with_options_of
 
 RULE = Rule("DDP101", "checkpoint-with-find-unused", __doc__)
+_CHECKPOINTS_ON = re.compile(
+    r"`(--|[\w.]+\.)?((use|grad|gradient|activation)[-_])+(checkpoint|checkpointing|ckpt)` is (true|passed)"
+)
 
 
 def check(run: Run) -> Iterator[Finding]:
@@ -62,6 +69,17 @@ def _remedy(found: Prediction) -> Remedy:
     return remedy
 
 
+def _searches_with_checkpoints(wrap: Wrap, world: World) -> bool:
+    """`find_unused_parameters=not use_checkpoint` searches only while the model's checkpoints are off."""
+    turned_on = {
+        atom: value
+        for atom in wrap.find_unused.atoms()
+        for value in (True, False)
+        if _CHECKPOINTS_ON.fullmatch(atom.clause(value))
+    }
+    return not turned_on or with_options_of(world, wrap.find_unused.given((world | turned_on).get)) is TRUE
+
+
 def unresolved(run: Run) -> Iterator[Finding]:
     """What would follow for each model that can't be seen, if it held a reentrant checkpoint."""
     for wrap in run.wraps:
@@ -69,7 +87,8 @@ def unresolved(run: Run) -> Iterator[Finding]:
         if not (searches and is_unseen(wrap)):
             continue
         fault = Fault(Cause.HIDDEN_FROM_SEARCH, searches, wrap.site, wrap.site, wrap)
-        if verdict := judge(run, [fault], by_absence=False, needs_ranks=True):
+        verdict = judge(run, [fault], by_absence=False, needs_ranks=True)
+        if verdict and _searches_with_checkpoints(wrap, verdict.world):
             yield Finding(
                 RULE.code,
                 RULE.name,

@@ -1,0 +1,111 @@
+"""A fault is told once, and only under conditions that can hold together."""
+
+from textwrap import dedent
+
+import pytest
+
+from tests.linting import lint, verdicts
+
+HEAD = """
+import os
+import sys
+
+import torch
+import torch.distributed as dist
+from torch import nn
+from torch.nn.parallel import DistributedDataParallel
+
+dist.init_process_group("gloo")
+"""
+STEP = """
+optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+for x in torch.randn(3, 2, 4):
+    {}.sum().backward()
+    optimizer.step()
+"""
+IN_TURN = """
+def is_cached():
+    return True if os.path.isfile(os.environ["CACHE"]) else False
+
+for turn in range(dist.get_world_size()):
+    if turn == dist.get_rank():
+        cached = is_cached()
+if {}:
+    dist.barrier()
+"""
+
+
+@pytest.mark.parametrize(
+    ("test", "codes"), [("cached", []), ("cached and dist.get_rank() == 0", [("DDP401", "warning")])]
+)
+def test_ranks_that_test_a_shared_value_in_turn_agree(tmp_path, test, codes):
+    assert verdicts(lint(tmp_path, {"train.py": HEAD + IN_TURN.format(test)})) == codes
+
+
+def test_a_bypassed_wrapper_gets_one_finding(tmp_path):
+    program = """
+        first = nn.Sequential(nn.Linear(4, 4), nn.Linear(4, 4))
+        second = nn.Linear(4, 4)
+        model = nn.ModuleList([DistributedDataParallel(each) for each in (first, second)])
+
+        def run(x):
+            x = first[0](x)
+            x = first[1](x)
+            return second(x)
+    """
+    text = HEAD + dedent(program) + STEP.format("run(x)")
+    line = text.split("\n").index("    x = first[0](x)") + 1
+    findings = lint(tmp_path, {"train.py": text})
+    assert [(each["code"], each["line"]) for each in findings] == [("DDP302", line), ("DDP302", line + 2)]
+    assert line + 1 in [label["line"] for label in findings[0]["related"]]
+
+
+@pytest.mark.parametrize(
+    ("head", "codes"), [("self.heads(self.stem(x))", []), ("self.heads[0](x)", [("DDP201", "warning")])]
+)
+def test_a_run_that_calls_a_module_list_never_reaches_the_reducer(tmp_path, head, codes):
+    program = f"""
+        import argparse
+
+        parser = argparse.ArgumentParser()
+        parser.add_argument("--single", action="store_true")
+        args = parser.parse_args()
+
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.stem = nn.Linear(4, 4)
+                self.heads = nn.ModuleList([nn.Linear(4, 4)])
+
+            def forward(self, x):
+                return {head} if args.single else self.heads[0](self.stem(x))
+
+        model = DistributedDataParallel(Net())
+    """
+    assert verdicts(lint(tmp_path, {"train.py": HEAD + dedent(program) + STEP.format("model(x)")})) == codes
+
+
+@pytest.mark.parametrize(
+    ("search", "code"),
+    [
+        ("not model.gradient_checkpointing", "DDP001"),
+        ("model.gradient_checkpointing", "DDP101"),
+        ("not model.resume_checkpoint", "DDP101"),
+    ],
+)
+def test_a_search_that_checkpointing_turns_off_hides_nothing(tmp_path, search, code):
+    blocks = """
+        from torch.utils.checkpoint import checkpoint
+
+        def run(block, x):
+            return checkpoint(block, x)
+    """
+    program = f"""
+        import blocks
+        import zoo
+
+        model = zoo.build()
+        model = DistributedDataParallel(model, find_unused_parameters={search})
+    """
+    files = {"blocks.py": blocks, "train.py": HEAD + dedent(program) + STEP.format("model(x)")}
+    assert verdicts(lint(tmp_path, files)) == [(code, "warning")]
