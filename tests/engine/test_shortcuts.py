@@ -123,3 +123,22 @@ def test_a_later_epoch_that_differs_is_read_in_full(tmp_path, monkeypatch, betwe
         {between}
     """
     assert verdicts(lint(tmp_path, {"train.py": text})) == expected
+
+
+def test_ranks_that_enter_one_loop_by_different_calls_take_the_same_steps(tmp_path, monkeypatch):
+    monkeypatch.setattr(loops, "EXACT_RUN", 0)
+    monkeypatch.setattr(loops, "_SLOW_TRAINING", 0)
+    text = DEEP.format(in_block="", in_net="", call="block(x)", options="").partition("    for step in")[0]
+    text += """
+    def train(log):
+        for step in range(1000):
+            model(torch.randn(2, 4)).sum().backward()
+            optimizer.step()
+
+    for epoch in range(2):
+        if torch.distributed.get_rank() == 0:
+            train(log=True)
+        else:
+            train(log=False)
+    """
+    assert verdicts(lint(tmp_path, {"train.py": text})) == []

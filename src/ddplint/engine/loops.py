@@ -12,7 +12,7 @@ from ddplint.engine.unknowns import Unknown, reachable
 from ddplint.engine.values import ABSENT, SOME, Arm, Choice, Const, Numbered, Stream, Value
 from ddplint.trace.events import Backward, Exit, Forward, Step, Switched, Toggle, Wrap
 from ddplint.trace.graph import Weight
-from ddplint.trace.guards import FALSE, TRUE
+from ddplint.trace.guards import FALSE, RANK, TRUE
 from ddplint.trace.passages import REPEATABLE
 from ddplint.trace.signs import ABRIDGED, CUT_MICRO_BATCHES, GUESSED_MICRO_BATCHES, GUESSED_PASSES
 
@@ -196,6 +196,8 @@ class Passes:
         cx = self.cx
         if self._node not in cx.slow_loops or self.loop is not cx.loops[-1]:
             return False
+        if cx.live.kinds & RANK:
+            return False  # the earlier run may have been the other rank's, in the same epoch
         if any(abs(bound - loop.position + 1) <= 1 for loop in cx.loops[:-1] for bound in loop.thresholds):
             return False
         since = cx.trace.events[self._start_marks[0] :]
