@@ -51,6 +51,13 @@ class Row(NamedTuple):
         print(f"| {name} | {self.lines:,} | {times} | {ratios} | {self.megabytes:.0f} |", flush=True)
 
 
+def start_up(command: Sequence[str | Path]) -> float:
+    """The part of a peer's time that doesn't grow with the code."""
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "empty.py").write_text("import torch\n")
+        return cost([*command, "."], Path(folder)).seconds
+
+
 def measure(folder: Path, ddplint: Path, ruff: Path, peers: Commands, sample_lines: int, rounds: int) -> Row:
     """The tools take turns, and each keeps its best round, since a shared machine's speed drifts."""
     counts = line_counts(folder)
@@ -69,7 +76,9 @@ def measure(folder: Path, ddplint: Path, ruff: Path, peers: Commands, sample_lin
                     by_peer[name] = min(best, cost([*peers[name], "."], Path(copies)).seconds)
     shutil.rmtree(folder / CACHE, ignore_errors=True)
     limit = cost([ruff, "check", "--isolated", "--no-cache", "."], folder, runs=rounds)
-    peer = min(by_peer.values()) * lines / sum(counts[file] for file in sample)
+    faster = min(by_peer, key=by_peer.__getitem__)
+    start = start_up(peers[faster])
+    peer = start + (by_peer[faster] - start) * lines / sum(counts[file] for file in sample)
     return Row(lines, peer, min(colds).seconds, min(warms).seconds, limit.seconds, min(colds).megabytes)
 
 
