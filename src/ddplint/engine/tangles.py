@@ -1,7 +1,7 @@
 """Gives up on a call that multiplies conditions and has shown nothing of training.
 
-Such a function sifts data that can't be seen, like the keys of a state dict. It is treated as unknown code,
-so that the rest of the program is still read.
+Such a function sifts data that can't be seen, like the keys of a state dict, or fills a table. It is
+treated as unknown code, so that the rest of the program is still read.
 """
 
 from __future__ import annotations
@@ -23,6 +23,8 @@ _ALLOWANCE = 700  # operations on conditions, in a function's own body
 _MODEL_ALLOWANCE = 6_000
 _SIFTING = 8  # undecided tests, after which a call is asked whether it could bear on training at all
 _SIFTING_WORK = 100  # steps, or operations on conditions
+_COMPUTING = 2_000  # steps, after which it is asked even if all its values are known
+_SETTINGS = re.compile(r"conf|cfg|opt|arg|param|setting|default|preset|spec|regist|^__", re.IGNORECASE)
 _MAY_LEAD_TO_TRAINING = re.compile(
     r"backward|prepare|Parallel|DDP|[tT]rain(er)?\(|fit\(|(model|net)\w*\(|parse_|launch|spawn"
 )
@@ -55,7 +57,7 @@ class Tangles:
     def __init__(self, cx: Machine) -> None:
         self._cx = cx
         self._calls: list[_Call] = []
-        self._atoms_reviewed = 0
+        self._reviewed_at = 0, 0
         self._relevant: set[Definition] = set()
         cx.trace.logic.audit = self._audit
 
@@ -85,19 +87,13 @@ class Tangles:
         return self._result_of_unread(call, call.written)
 
     def review(self) -> None:
-        """In a large program, give up on the outermost call that sifts and can't bear on training."""
-        cx, logic = self._cx, self._cx.trace.logic
-        if cx.steps <= EXACT_RUN or cx.surveyed is not None or logic.atoms == self._atoms_reviewed:
+        """In a large program, give up on the outermost call that toils and can't bear on training."""
+        cx, progress = self._cx, (self._cx.trace.logic.atoms, self._cx.steps // _SIFTING_WORK)
+        if cx.steps <= EXACT_RUN or cx.surveyed is not None or progress == self._reviewed_at:
             return
-        self._atoms_reviewed = logic.atoms
+        self._reviewed_at = progress
         for call in self._calls[1:]:
-            is_sifting = logic.atoms - call.atoms >= _SIFTING and (
-                cx.steps - call.steps >= _SIFTING_WORK
-                or logic.operations - call.first_operation >= _SIFTING_WORK
-            )
-            if not is_sifting:
-                return
-            if call.is_reviewed or call.function.definition in self._relevant:
+            if call.is_reviewed or call.function.definition in self._relevant or not self._toils(call):
                 continue
             call.is_reviewed = True
             if self._is_idle(call) and not self._is_importing(call) and not self._edits_arguments(call):
@@ -106,6 +102,13 @@ class Tangles:
                 if call.written is not None:
                     raise _TangledError
                 self._relevant.add(call.function.definition)
+
+    def _toils(self, call: _Call) -> bool:
+        """Whether it sifts what can't be seen, or works out a long table that isn't one of settings."""
+        logic, steps = self._cx.trace.logic, self._cx.steps - call.steps
+        if logic.atoms - call.atoms >= _SIFTING:
+            return max(steps, logic.operations - call.first_operation) >= _SIFTING_WORK
+        return steps >= _COMPUTING and not _SETTINGS.search(call.function.name)
 
     def _edits_arguments(self, call: _Call) -> bool:
         """It may be merging settings into them, and the values that it left would be taken as final."""
