@@ -142,3 +142,18 @@ def test_ranks_that_enter_one_loop_by_different_calls_take_the_same_steps(tmp_pa
             train(log=False)
     """
     assert verdicts(lint(tmp_path, {"train.py": text})) == []
+
+
+@pytest.mark.parametrize(
+    ("extra", "expected"), [("pass", []), ("m.requires_grad_(False)", [("DDP203", "error")])]
+)
+def test_a_helper_that_draws_weights_is_read_if_it_also_freezes_them(tmp_path, extra, expected):
+    helper = f"""
+    def init_weights(module):
+        for m in module.modules():
+            nn.init.zeros_(m.bias)
+            {extra}
+    """
+    text = DEEP.format(in_block="", in_net="", call="block(x)", options="")
+    text = helper + text.replace("optimizer = ", "init_weights(model.module.head); optimizer = ")
+    assert verdicts(lint(tmp_path, {"train.py": text})) == expected

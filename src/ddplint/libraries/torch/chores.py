@@ -1,4 +1,4 @@
-"""Helpers that loop over a large model only to measure its gradients or to load its weights."""
+"""Helpers that loop over a large model only to measure its gradients, or to load or draw its weights."""
 
 from __future__ import annotations
 
@@ -13,8 +13,10 @@ from ddplint.engine.unknowns import MAY_DIFFER, tensor
 from ddplint.engine.values import NONE, Value
 from ddplint.libraries.torch.copies import SMALL_MODEL
 
-_MEASURES, _LOADS = "measures", "loads"
-_NAMED_SO = re.compile(r"norm|load|state")
+_MEASURES, _FILLS = "measures", "fills"
+_INITIALISES = re.compile(r"init\w*weight|weights?_init|reset_param")
+_NAMED_SO = re.compile(f"norm|load|state|{_INITIALISES.pattern}")
+_DRAWS = re.compile(r"\w+_(init)?|(named_)?(modules|children|parameters)|sqrt|startswith|endswith|size")
 _DOES_MORE = re.compile(
     r"barrier|sync|reduce|gather|broadcast|wait|freez|requires_grad_|backward|step|zero_grad|^eval$|^train$"
     r"|setattr|add_module|register|checkpointing"
@@ -29,7 +31,7 @@ def result_of(cx: Context, definition: Definition) -> Value | None:
     if definition not in _kinds:
         _kinds[definition] = _kind(definition)
     kind = _kinds[definition]
-    return tensor(MAY_DIFFER) if kind == _MEASURES else NONE if kind == _LOADS else None
+    return tensor(MAY_DIFFER) if kind == _MEASURES else NONE if kind == _FILLS else None
 
 
 def _kind(definition: Definition) -> str | None:
@@ -42,6 +44,14 @@ def _kind(definition: Definition) -> str | None:
     stored = {
         node.attr for node in nodes if isinstance(node, ast.Attribute) and type(node.ctx) is not ast.Load
     }
+    if _INITIALISES.search(getattr(definition, "name", "")):
+        methods = {
+            n.func.attr for n in nodes if isinstance(n, ast.Call) and isinstance(n.func, ast.Attribute)
+        }
+        only_draws = all(map(_DRAWS.fullmatch, methods | called - set(vars(builtins))))
+        gives = any(isinstance(node, ast.Return) and node.value for node in nodes)
+        is_plain = only_draws and not (stored or gives or any(map(_DOES_MORE.search, attributes | called)))
+        return _FILLS if is_plain else None
     if stored - {"_metadata"} or called - nested - set(vars(builtins)):
         return None
     if any(map(_DOES_MORE.search, attributes | called)):
@@ -51,4 +61,4 @@ def _kind(definition: Definition) -> str | None:
     if {"grad", "norm"} <= attributes and not gives_tables:
         return None if any(isinstance(value, ast.Tuple) for value in returned) else _MEASURES
     loads = not attributes.isdisjoint(("load_state_dict", "_load_from_state_dict"))
-    return _LOADS if loads and not returned else None
+    return _FILLS if loads and not returned else None
