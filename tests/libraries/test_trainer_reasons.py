@@ -52,3 +52,22 @@ def test_a_skipped_layer_is_reported_where_the_choice_was_made(tmp_path, options
 def test_the_users_own_choice_is_not_put_down_to_trainer(tmp_path):
     text = script(MODEL.replace("USE", "pass")).replace("trainer.train()", BY_HAND)
     assert "DDP waits for every trainable parameter" in labels(finding(tmp_path, text))
+
+
+@pytest.mark.parametrize("wraps", ["not options.plain", "options.lora"])
+def test_the_reason_is_that_of_the_path_that_fails(tmp_path, wraps):
+    model = f"""
+import argparse, peft, transformers
+parser = argparse.ArgumentParser()
+parser.add_argument("--plain", action="store_true")
+parser.add_argument("--lora", action="store_true")
+options = parser.parse_args()
+model = transformers.AutoModelForCausalLM.from_pretrained(path)
+if {wraps}:
+    model = peft.get_peft_model(model, peft.LoraConfig())
+model.enable_input_require_grads()
+model.gradient_checkpointing_enable()
+"""
+    (found,) = lint(tmp_path, {"train.py": script(model)}, "--assume", "transformers==4.34.0")
+    assert found["code"] == "DDP101"
+    assert "Trainer turns it on for `PeftModel`, which is not a `PreTrainedModel`" in labels(found)

@@ -65,7 +65,7 @@ class Prediction:
     @property
     def why_it_waits(self) -> str | None:
         """The library's reason, if it was the one to turn `find_unused_parameters` off."""
-        return None if holds_in(self.verdict.world, self.wrap.find_unused) else self.wrap.wording.reason
+        return None if holds_in(self.verdict.world, self.wrap.find_unused) else self.wrap.wording.why_off
 
     def is_cured_by(self, *, find_unused: bool = False, static_graph: bool = False) -> bool:
         """Whether the run would go well with these options on the wrap, and no other change."""

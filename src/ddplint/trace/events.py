@@ -30,7 +30,8 @@ class Wording:
     find_unused_on: str = "pass `find_unused_parameters=True` to DDP"
     find_unused_off: str = "drop `find_unused_parameters=True`"
     static_graph_on: str | None = "pass `static_graph=True` to DDP"
-    reason: str | None = None  # why the library chose as it did
+    why_on: str | None = None  # the library's reason for turning `find_unused_parameters` on
+    why_off: str | None = None
     bare_backward: str | None = None  # the cure where the library's backward, and no forward, arms DDP
     settings: Site | None = None  # the call that takes these options, where it isn't the wrap
     keyword: str | None = None  # that call's argument for `find_unused_parameters`

@@ -49,7 +49,7 @@ def check(run: Run) -> Iterator[Finding]:
             "so the first backward fails",
             _remedy(found),
             at_fault="reentrant, so its layers look unused",
-            at_wrap=found.wrap.wording.reason or "DDP searches for unused parameters",
+            at_wrap=found.wrap.wording.why_on or "DDP searches for unused parameters",
         )
 
 
@@ -95,7 +95,7 @@ def unresolved(run: Run) -> Iterator[Finding]:
                 "warning",
                 "a reentrant checkpoint would hide its layers from DDP's search for unused parameters",
                 f"{wrap.wording.find_unused_off} if every parameter is used",
-                Label(wrap.site.span, wrap.wording.reason or "DDP searches for unused parameters"),
+                Label(wrap.site.span, wrap.wording.why_on or "DDP searches for unused parameters"),
                 verdict.labels,
                 Outcome.READY_TWICE,
                 (*verdict.conditions, "the wrapped model, which can't be resolved, runs this checkpoint"),

@@ -36,6 +36,6 @@ def check(run: Run) -> Iterator[Finding]:
                 "move this into the model's `forward` so that one call returns all that the loss uses"
             ).or_else(search_off),
             at_fault="not among the last forward's outputs",
-            at_wrap=found.wrap.wording.reason or "DDP searches for unused parameters",
+            at_wrap=found.wrap.wording.why_on or "DDP searches for unused parameters",
             at_other="what this doesn't return is marked ready",
         )

@@ -105,6 +105,7 @@ def wrap(
     broadcast_buffers: Value = YES,
     at: Value = NONE,
     settings: Value = NONE,
+    reason: Value = NONE,
     **words: Value,
 ) -> Value:
     options = {
@@ -118,6 +119,9 @@ def wrap(
     event = wrapper.state.wrap
     event.site, event.implicit = _site(cx, at), True
     texts = {name: _text(value) for name, value in words.items()}
+    for name, choice in (("why_on", event.find_unused), ("why_off", ~event.find_unused)):
+        for _ in cx.under(choice):
+            texts[name] = _text(cx.narrow(reason))
     event.wording = Wording(settings=None if is_none(settings) else _site(cx, settings), **texts)  # type: ignore[arg-type]
     return wrapper
 
