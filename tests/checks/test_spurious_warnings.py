@@ -109,3 +109,19 @@ def test_a_search_that_checkpointing_turns_off_hides_nothing(tmp_path, search, c
     """
     files = {"blocks.py": blocks, "train.py": HEAD + dedent(program) + STEP.format("model(x)")}
     assert verdicts(lint(tmp_path, files)) == [(code, "warning")]
+
+
+@pytest.mark.parametrize(("head", "severity"), [("wrapped_head", "warning"), ("head", "error")])
+def test_an_unseen_optimizer_may_hold_only_the_layers_that_are_averaged(tmp_path, head, severity):
+    text = f"""
+    import torch, zoo
+    from torch.nn.parallel import DistributedDataParallel as DDP
+
+    base, head = torch.nn.Linear(4, 4), torch.nn.Linear(4, 1)
+    wrapped_base, wrapped_head = DDP(base), DDP(head)
+    optimizer = zoo.optimizer_for(base, head)
+    for x in torch.randn(3, 2, 4):
+        {head}(base(x)).sum().backward()
+        optimizer.step()
+    """
+    assert {found["severity"] for found in lint(tmp_path, {"train.py": text})} == {severity}

@@ -123,6 +123,9 @@ class Gradients:
                 ]
 
     def step(self, event: Step, guard: Guard) -> None:
+        doubt = None
+        if event.is_unseen and any(w in self._ever and not self._local.get(w) for _, w in event.weights):
+            doubt = f"`{event.site.callee}` updates it"  # it may hold only the parameters that are averaged
         for weight, stepped in self._each(event.weights, guard):
             known = self._stepped.get(weight)
             self._stepped[weight] = (known[0] | stepped, known[1]) if known else (stepped, event.site)
@@ -131,7 +134,7 @@ class Gradients:
                     fault = Fault(
                         local.cause, drifts, local.site, event.site, local.wrap, weight, local.other
                     )
-                    fault.context, fault.doubt, fault.detail = guard, local.doubt, local.detail
+                    fault.context, fault.doubt, fault.detail = guard, local.doubt or doubt, local.detail
                     fault.switches = local.switches
                     self._drifts.append(fault)
 

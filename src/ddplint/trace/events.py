@@ -113,6 +113,7 @@ class Toggle(Event):
 class Step(Event):
     weights: Weights
     optimizer: Site | None = None
+    is_unseen: bool = False  # unknown code was handed these, and updates some of them
 
 
 @dataclass(eq=False)

@@ -120,7 +120,7 @@ def _carried(value: Unknown) -> Weights:
 @unknown_method("step")
 def unknown_step(cx: Context, optimizer: Unknown, *args: Value, **kwargs: Value) -> Value:
     if optimizer.carries:
-        cx.emit(Step(_carried(optimizer)))
+        cx.emit(Step(_carried(optimizer), is_unseen=True))
     return cx.escape([*args, *kwargs.values()])
 
 

@@ -65,6 +65,8 @@ class TrainingArguments:
         self._mirror_spellings()
         self.local_rank = rank()
         self.distributed_state = library("accelerate.PartialState")()
+        if not self.deepspeed and backend() != "deepspeed":
+            self.deepspeed_plugin = None
         if not self._is_parsed and any(name.startswith("ddp_") for name in self._given):
             sign("ddp option")
 
