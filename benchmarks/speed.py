@@ -1,13 +1,12 @@
 """Time ddplint beside TorchFix, torch-preflight and ruff, on pinned releases or on the folders named.
 
-The peers are slow, so each reads an even sample of a folder's files, and its rate stands for the whole.
-Ratios are against the faster peer.
+The peers are slow, so the faster one reads an even sample of a folder's files, and its rate stands for
+the whole.
 """
 
 from __future__ import annotations
 
 import argparse
-import math
 import shutil
 import sys
 import tempfile
@@ -20,6 +19,7 @@ from benchmarks.timing import PEERS, REPOSITORY, cost, pip, tool
 RELEASES = """transformers==5.27.1 diffusers==0.43.0 timm==1.0.32 trl==1.20.0 peft==0.22.0 lightning==2.6.6
     mmdet==3.3.0 open_clip_torch==2.32.0 FlagEmbedding==1.3.5 so-vits-svc-fork==4.2.26""".split()
 SCRIPT = REPOSITORY / "examples" / "train.py"
+HEAT = 6  # the peers race on one in so many of the sample's files
 CACHE = ".ddplint_cache"
 Commands = Mapping[str, Sequence[str | Path]]
 
@@ -51,10 +51,11 @@ class Row(NamedTuple):
         print(f"| {name} | {self.lines:,} | {times} | {ratios} | {self.megabytes:.0f} |", flush=True)
 
 
-def start_up(command: Sequence[str | Path]) -> float:
-    """The part of a peer's time that doesn't grow with the code."""
+def peer_seconds(command: Sequence[str | Path], files: Sequence[Path]) -> float:
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "empty.py").write_text("import torch\n")
+        for number, file in enumerate(files):
+            shutil.copy(file, Path(folder) / f"file_{number}.py")
         return cost([*command, "."], Path(folder)).seconds
 
 
@@ -63,22 +64,17 @@ def measure(folder: Path, ddplint: Path, ruff: Path, peers: Commands, sample_lin
     counts = line_counts(folder)
     lines = sum(counts.values())
     sample = list(counts)[:: max(1, round(lines / sample_lines))]
-    colds, warms, by_peer = [], [], dict.fromkeys(peers, math.inf)
-    with tempfile.TemporaryDirectory() as copies:
-        for number, file in enumerate(sample):
-            shutil.copy(file, Path(copies) / f"file_{number}.py")
-        for _ in range(rounds):
-            shutil.rmtree(folder / CACHE, ignore_errors=True)
-            colds.append(cost([ddplint, "."], folder))
-            warms.append(cost([ddplint, "."], folder))
-            for name, best in by_peer.items():
-                if best == math.inf or best < 1.5 * min(by_peer.values()):  # or it is out of the race
-                    by_peer[name] = min(best, cost([*peers[name], "."], Path(copies)).seconds)
+    faster = min(peers.values(), key=lambda command: peer_seconds(command, sample[::HEAT]))
+    colds, warms, sampled = [], [], []
+    for _ in range(rounds):
+        shutil.rmtree(folder / CACHE, ignore_errors=True)
+        colds.append(cost([ddplint, "."], folder))
+        warms.append(cost([ddplint, "."], folder))
+        sampled.append(peer_seconds(faster, sample))
     shutil.rmtree(folder / CACHE, ignore_errors=True)
     limit = cost([ruff, "check", "--isolated", "--no-cache", "."], folder, runs=rounds)
-    faster = min(by_peer, key=by_peer.__getitem__)
-    start = start_up(peers[faster])
-    peer = start + (by_peer[faster] - start) * lines / sum(counts[file] for file in sample)
+    start = peer_seconds(faster, [])
+    peer = start + (min(sampled) - start) * lines / sum(counts[file] for file in sample)
     return Row(lines, peer, min(colds).seconds, min(warms).seconds, limit.seconds, min(colds).megabytes)
 
 
@@ -126,7 +122,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="*", type=Path, help="default: the pinned releases")
     parser.add_argument("--sample", type=int, default=12_000, metavar="LINES", help="that the peers read")
-    parser.add_argument("--rounds", type=int, default=3, help="of which each tool keeps its best")
+    parser.add_argument("--rounds", type=int, default=1, help="of which each tool keeps its best")
     parser.add_argument("--work", type=Path, default=REPOSITORY / "build" / "benchmark", metavar="DIR")
     options = parser.parse_args()
     work = options.work.resolve()
