@@ -157,3 +157,19 @@ def test_a_helper_that_draws_weights_is_read_if_it_also_freezes_them(tmp_path, e
     text = DEEP.format(in_block="", in_net="", call="block(x)", options="")
     text = helper + text.replace("optimizer = ", "init_weights(model.module.head); optimizer = ")
     assert verdicts(lint(tmp_path, {"train.py": text})) == expected
+
+
+@pytest.mark.parametrize(
+    ("passes", "test"), [(8, "depth in (6, 7)"), (8, "depth % 4 == 3"), (80, "depth == 6")]
+)
+def test_a_loop_without_gradients_goes_on_to_a_pass_that_freezes(tmp_path, monkeypatch, passes, test):
+    monkeypatch.setattr(loops, "EXACT_RUN", 0)
+    monkeypatch.setattr(loops, "_CHEAP", 0)
+    freezing = f"""self.spare = nn.Linear(1, 1)
+            with torch.no_grad():
+                for depth in range({passes}):
+                    if {test}:
+                        self.spare.requires_grad_(False)
+    """
+    text = DEEP.format(in_block="", in_net=freezing, call="block(x)", options="")
+    assert verdicts(lint(tmp_path, {"train.py": text})) == []

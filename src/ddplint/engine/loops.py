@@ -147,7 +147,8 @@ class Passes:
         cx = self.cx
         if spent <= _CHEAP or not self._is_bulk or self.loop.in_model or cx.steps <= EXACT_RUN:
             return False
-        if cx.tracking and spent <= _SLOW_TRAINING:
+        may_pick_layers = self.stream.exact and 0 < (self.stream.length or 0) <= _LONG
+        if self._awaits_a_later_pass() or ((cx.tracking or may_pick_layers) and spent <= _SLOW_TRAINING):
             return False
         return cx.weights_made == self._start_marks[2] and all(
             type(event) in REPEATABLE or type(event) is Exit
