@@ -311,3 +311,9 @@ def test_helpers_that_start_no_python_do_not_use_up_the_budget(launches):
     files = {"prepare.sh": helper, "outer.sh": "bash inner.sh\n", "inner.sh": "torchrun train.py --inner\n"}
     found = launches("bash prepare.sh\n" * 10 + "bash outer.sh\ntorchrun train.py --last\n", files)
     assert [spelled(launch) for launch in found[-2:]] == ["--inner", "--last"]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_comment_ends_with_its_line(launches, line_end):
+    (found,) = launches(f"#!/bin/bash{line_end}torchrun train.py --last{line_end}")
+    assert spelled(found) == "--last"

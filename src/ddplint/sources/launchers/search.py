@@ -29,11 +29,12 @@ _SUFFIXES = frozenset(
         ".job",
     }
 )
+_PYTHON = rb"python|torchrun|torch\.distributed|accelerate|deepspeed|\.py\b"
 # A script that only calls another one, such as `bash tools/dist_train.sh config.py 8`, counts too.
-_MENTION = re.compile(rb"python|torchrun|torch\.distributed|accelerate|deepspeed|\.py\b|\.sh\b")
+_MENTION = re.compile(_PYTHON + rb"|\.sh\b")
 # A command or a script that is given as a variable may be anything.
 _STARTS = re.compile(
-    rb"python|torchrun|torch\.distributed|accelerate|deepspeed|\.py\b|(?:[}\"]|\$\w+)\.sh\b"
+    _PYTHON + rb"|(?:[}\"]|\$\w+)\.sh\b"
     rb"|(?:^|bash|exec|srun|sbatch|nohup|\ssh)[ \t]{0,40}\"?\$\{?(?:\w+|[@*])\}?\"?(?:\s|$)",
     re.MULTILINE,
 )
@@ -67,7 +68,7 @@ def find_launches(root: Path, files: Sequence[Path]) -> list[Launch]:
 
 def _starting_no_python(texts: Mapping[Path, bytes]) -> set[Path]:
     """Helpers, as for preparing data, that lead to no Python even through the scripts that they name."""
-    code = {path: _COMMENT.sub(b"", text) for path, text in texts.items()}
+    code = {path: _COMMENT.sub(b"", text.replace(b"\r", b"\n")) for path, text in texts.items()}
     calls = {path: set(_SCRIPT.findall(text)) for path, text in code.items() if not _STARTS.search(text)}
     while True:
         starting = {os.fsencode(path.name) for path in texts if path not in calls}
