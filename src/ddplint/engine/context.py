@@ -240,13 +240,11 @@ class Context(ABC):
         for arm in arms:
             self.live = path = entry & arm[0]
             if path is not FALSE and arm[1] is not ABSENT:
-                self.steps += 1
+                self.spend()
                 yield arm
                 if self.live is not path:
                     left |= path & ~self.live
         self.live = entry if left is FALSE else entry & ~left
-        if self.steps > self.budget:
-            raise OutOfBudgetError
 
     def each(self, value: Value, action: Callable[[Any], Value]) -> Value:
         if type(value) is not Choice:

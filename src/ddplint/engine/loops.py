@@ -202,8 +202,8 @@ class Passes:
         if any(abs(bound - loop.position + 1) <= 1 for loop in cx.loops[:-1] for bound in loop.thresholds):
             return False
         since = cx.trace.events[self._start_marks[0] :]
-        steps = [at for at, event in enumerate(cx.trace.events) if type(event) is Step]
-        earlier = max((at for at in steps if at < self._start_marks[0]), default=0)
+        before = reversed(range(self._start_marks[0]))
+        earlier = next((at for at in before if type(cx.trace.events[at]) is Step), 0)
         return (
             any(type(event) is Step for event in since)
             and self._trained() == cx.slow_loops[self._node]

@@ -3,12 +3,7 @@
 from __future__ import annotations
 
 from ddplint.engine.context import Context, Loop
-from ddplint.engine.values import (
-    Const,
-    Numbered,
-    Stream,
-    Value,
-)
+from ddplint.engine.values import Const, Numbered, Stream, Value
 from ddplint.trace.guards import FALSE, TRUE, Guard
 
 

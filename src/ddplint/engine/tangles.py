@@ -52,6 +52,10 @@ class _Call:
     is_reviewed: bool = False
     written: frozenset[str] | None = None  # once it is given up: the attributes and keys that it may set
 
+    @property
+    def given(self) -> Args:
+        return [*self.args, *self.kwargs.values()]
+
 
 class Tangles:
     def __init__(self, cx: Machine) -> None:
@@ -97,8 +101,7 @@ class Tangles:
                 continue
             call.is_reviewed = True
             if self._is_idle(call) and not self._is_importing(call) and not self._edits_arguments(call):
-                given = [*call.args, *call.kwargs.values()]
-                call.written = cx.library.written_by_idle_call(cx, call.function, given)
+                call.written = cx.library.written_by_idle_call(cx, call.function, call.given)
                 if call.written is not None:
                     raise _TangledError
                 self._relevant.add(call.function.definition)
@@ -123,7 +126,7 @@ class Tangles:
         return True
 
     def _result_of_unread(self, call: _Call, written: frozenset[str]) -> Value:
-        cx, given = self._cx, [*call.args, *call.kwargs.values()]
+        cx, given = self._cx, call.given
         if call.args and isinstance(call.args[0], Instance) and not call.args[0].is_model:
             call.args[0].is_open = True  # it may have been given attributes
         for value in (arm for each in given for arm in cx.arms(each)):

@@ -308,10 +308,8 @@ def derive(cx: Context, operands: Args, extra: Iterable[Edge] = (), through: Gua
     result = Unknown()
     edges, spread = list(extra), SAME
     for guard, operand in guarded_unknowns(cx, operands, through):
-        if operand.leaf is not None:
-            edges.append(use(cx, operand.leaf, guard))
-        elif operand.node is not None:
-            edges.append((guard, operand.node))
+        if edge := edge_of(cx, operand, guard):
+            edges.append(edge)
         if operand.spread > spread:
             spread = operand.spread
         if operand.is_tensor:

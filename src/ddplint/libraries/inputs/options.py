@@ -87,10 +87,7 @@ def is_left_open(cx: Context, name: str, value: Value) -> bool:
 
 
 def _texts(cx: Context, listed: Value) -> list[str]:
-    if is_none(listed):
-        return []
-    items = listed.items if type(listed) is Seq else collect(cx, listed).items
-    return [text for item in items if (text := text_of(cx.narrow(item)))]
+    return [] if is_none(listed) else [text for item in collect(cx, listed).items if (text := text_of(item))]
 
 
 def _line(cx: Context, line: Value) -> CommandLine:

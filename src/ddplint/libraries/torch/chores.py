@@ -44,19 +44,17 @@ def _kind(definition: Definition) -> str | None:
     stored = {
         node.attr for node in nodes if isinstance(node, ast.Attribute) and type(node.ctx) is not ast.Load
     }
+    if any(map(_DOES_MORE.search, attributes | called)):
+        return None
+    returned = [node.value for node in nodes if isinstance(node, ast.Return) and node.value]
     if _INITIALISES.search(getattr(definition, "name", "")):
         methods = {
             n.func.attr for n in nodes if isinstance(n, ast.Call) and isinstance(n.func, ast.Attribute)
         }
         only_draws = all(map(_DRAWS.fullmatch, methods | called - set(vars(builtins))))
-        gives = any(isinstance(node, ast.Return) and node.value for node in nodes)
-        is_plain = only_draws and not (stored or gives or any(map(_DOES_MORE.search, attributes | called)))
-        return _FILLS if is_plain else None
+        return _FILLS if only_draws and not (stored or returned) else None
     if stored - {"_metadata"} or called - nested - set(vars(builtins)):
         return None
-    if any(map(_DOES_MORE.search, attributes | called)):
-        return None
-    returned = [node.value for node in nodes if isinstance(node, ast.Return) and node.value]
     gives_tables = any(isinstance(node, ast.Dict | ast.DictComp) for node in nodes)
     if {"grad", "norm"} <= attributes and not gives_tables:
         return None if any(isinstance(value, ast.Tuple) for value in returned) else _MEASURES

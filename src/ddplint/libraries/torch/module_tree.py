@@ -9,11 +9,7 @@ from ddplint.engine.containers import Dict, Seq
 from ddplint.engine.context import Context
 from ddplint.engine.objects import Instance
 from ddplint.engine.unknowns import Unknown
-from ddplint.engine.values import (
-    Choice,
-    Const,
-    Value,
-)
+from ddplint.engine.values import Choice, Const, Value
 from ddplint.libraries.torch import opaque
 from ddplint.trace.guards import FALSE, TRUE, Guard, any_of
 
