@@ -113,10 +113,10 @@ class Seq(Container):
                 indices.append(index)
             elif cx.live.meets(there):
                 optional[there] = None
+                if len(optional) > _MOST_OPTIONAL:
+                    return self.any_element(cx)
         if not optional:
             return action(indices)
-        if len(optional) > _MOST_OPTIONAL:
-            return self.any_element(cx)
         return cx.branch(
             next(iter(optional)), lambda: self.by_position(cx, action), lambda: self.by_position(cx, action)
         )

@@ -6,7 +6,6 @@ DDP_OPTION = "ddp option"  # it passes an option that only DDP reads
 RANK_VARIABLE = "rank variable"
 UNEVEN_INPUTS = "uneven inputs"  # it uses `Join`, so the ranks' sequences may differ
 ABRIDGED = "abridged"  # a few passes of some training loop stand for many
-SEEDED = "seeded"  # random draws may agree across the ranks
 SHARDS_FROZEN_WEIGHTS = "shards frozen weights"  # it may run under DeepSpeed ZeRO-3 with some frozen
 CUT_MICRO_BATCHES = "cut micro-batches"  # the reading left their loop before its last pass
 GUESSED_MICRO_BATCHES = "guessed micro-batches"  # their loop may have ended before the one that syncs

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ddplint.engine.containers import Seq, collect
 from ddplint.engine.context import Context
 from ddplint.engine.unknowns import DIFFERS, Unknown
-from ddplint.engine.values import ABSENT, Const, Value, either, integer_of
+from ddplint.engine.values import ABSENT, NONE, Const, Value, either, integer_of
 from ddplint.libraries.registry import model
 from ddplint.libraries.setting import Inert
 from ddplint.trace.guards import FALSE, RANDOM, TRUE, Guard
@@ -87,6 +87,13 @@ def randrange(cx: Context, first: Value, second: Value | None = None) -> Value:
 def randint(cx: Context, low: Value, high: Value) -> Value:
     last = integer_of(high)
     return integer_below(cx, integer_of(low), None if last is None else last + 1)
+
+
+@model("random")
+@model("numpy.random")
+@model("torch", "manual_seed")
+def seed(cx: Context, *_: Value, **__: Value) -> Value:
+    return NONE
 
 
 @model("random", "sample choices")

@@ -149,16 +149,6 @@ def spawn(
     return cx.each(packed, lambda given: fn.call(cx, [index, *given.items], {}))
 
 
-def _seed(cx: Context, *args: Value, **kwargs: Value) -> Value:
-    cx.trace.signs.add(signs.SEEDED)
-    return NONE
-
-
-model("torch", "manual_seed")(_seed)
-model("random", "seed")(_seed)
-model("numpy.random", "seed")(_seed)
-
-
 @model(f"{_PACKAGE}.algorithms", "Join")
 def join(cx: Context, *_: Value, **__: Value) -> Value:
     cx.trace.signs.add(signs.UNEVEN_INPUTS)

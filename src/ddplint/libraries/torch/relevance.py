@@ -25,7 +25,7 @@ _HARMLESS = ("builtins", "tqdm")
 _MATTERS = re.compile(
     r"backward|^grad$|requires_grad|parameters$|^Parameter$|^prepare|Parallel|^fit$|^train$|^step$|no_sync"
     r"|barrier|reduce|gather|scatter|broadcast|wait_for|all_to_all|process_group|^send|^recv|save_state"
-    r"|^checkpoint(_sequential)?$|checkpointing|pretrained|from_config|^parse_\w*args|environ|^argv$|seed|yaml|toml"
+    r"|^checkpoint(_sequential)?$|checkpointing|pretrained|from_config|^parse_\w*args|environ|^argv$|yaml|toml"
     r"|^(setattr|eval|exec|globals|__import__|import_module|__dict__|vars)$"
 )
 

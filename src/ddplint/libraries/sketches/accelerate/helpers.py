@@ -43,8 +43,7 @@ def extract_model_from_parallel(model: Any, *args: Any, **options: Any) -> Any:
 
 
 def set_seed(seed: Any, device_specific: bool = False, deterministic: bool = False) -> None:
-    if not device_specific:
-        sign("seeded")
+    pass
 
 
 def find_executable_batch_size(function: Any = None, *args: Any, **options: Any) -> Any:

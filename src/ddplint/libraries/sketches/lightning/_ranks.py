@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._primitives import inert, rank, sign
+from .._primitives import inert, rank
 
 
 def rank_zero_only(fn: Any, default: Any = None) -> Any:
@@ -20,7 +20,6 @@ set_rank(rank())
 
 
 def seed_everything(seed: Any = None, *args: Any, **options: Any) -> Any:
-    sign("seeded")
     return seed
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._primitives import inert, library, sign
+from .._primitives import inert, library
 from .architectures import architecture
 from .arguments import TrainingArguments
 from .callbacks import TrainerCallback, TrainerState
@@ -50,7 +50,7 @@ checkpoint = library("torch.utils.checkpoint.checkpoint")
 
 
 def set_seed(*args: Any, **options: Any) -> None:
-    sign("seeded")
+    pass
 
 
 def unwrap_model(model: Any, *args: Any, **options: Any) -> Any:
