@@ -2,7 +2,7 @@
 
 import pytest
 
-from ddplint.engine import echoes, interpreter, loops, tangles
+from ddplint.engine import echoes, interpreter, loops, tangles, turns
 from ddplint.libraries.torch import copies, modules
 from tests.linting import lint, verdicts
 from tests.test_labelled_programs import LABELLED
@@ -74,7 +74,7 @@ def test_echoed_calls_change_no_verdict(case, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("case", [case for case in LABELLED if case.values[0].outcome == "ok"])
 def test_no_shortcut_gives_a_working_program_an_error(case, tmp_path, monkeypatch):
-    for module in (echoes, interpreter, loops, modules, tangles):
+    for module in (echoes, interpreter, loops, modules, tangles, turns):
         monkeypatch.setattr(module, "EXACT_RUN", 0)
     monkeypatch.setattr(loops, "_SLOW_TRAINING", 0)
     for size in ("SMALL_MODEL", "_LARGE_MODEL", "_HUGE_MODEL", "_LEAST_COPIED"):

@@ -49,6 +49,8 @@ def evaluate(cx: Machine, node: ast.expr, frame: Frame) -> Value:
         return evaluate(cx, node.value, frame).attribute(cx, node.attr)
     if type(node) is ast.Call:
         return _call(cx, node, frame)
+    if type(node) is ast.Constant:
+        return node.__dict__.get("const") or _constant(cx, node)
     return _EVALUATORS.get(type(node), _other)(cx, node, frame)
 
 
@@ -145,9 +147,11 @@ def _held(cx: Machine, node: ast.expr, holder: ast.expr, frame: Frame) -> Value:
     return value
 
 
-def _constant(cx: Machine, node: ast.Constant, frame: Frame) -> Value:
-    plain = node.value
-    return cx.unknown() if type(plain) is int and plain.bit_length() > LARGEST_BITS else Const(plain)
+def _constant(cx: Machine, node: ast.Constant) -> Value:
+    if type(node.value) is int and node.value.bit_length() > LARGEST_BITS:
+        return cx.unknown()
+    made = vars(node)["const"] = Const(node.value)  # kept with the tree, which outlives a run
+    return made
 
 
 def _call(cx: Machine, node: ast.Call, frame: Frame) -> Value:
@@ -155,8 +159,9 @@ def _call(cx: Machine, node: ast.Call, frame: Frame) -> Value:
     if type(callee) is ast.Name and not node.args and callee.id in ("super", "locals", "globals"):
         return _introspect(cx, callee.id, frame)
     target = evaluate(cx, callee.value if type(callee) is ast.Attribute else callee, frame)
-    if ast.Starred in map(type, node.args):
-        return _call_with_stars(cx, node, target, frame)
+    for argument in node.args:
+        if type(argument) is ast.Starred:
+            return _call_with_stars(cx, node, target, frame)
     args = []
     for argument in node.args:
         args.append(evaluate(cx, argument, frame))
@@ -380,7 +385,6 @@ def _other(cx: Machine, node: ast.expr, frame: Frame) -> Value:
 
 
 _EVALUATORS: dict[type, Callable[[Machine, Any, Frame], Value]] = {
-    ast.Constant: _constant,
     ast.BinOp: _binary,
     ast.UnaryOp: _unary,
     ast.BoolOp: _boolean,

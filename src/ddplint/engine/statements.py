@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
+from ddplint.engine import turns
 from ddplint.engine.bindings import SIMPLE, define_class, match_pattern
 from ddplint.engine.expressions import assign, branch_test, evaluate, test
 from ddplint.engine.functions import Frame
@@ -20,6 +21,7 @@ from ddplint.trace.site import Site
 _UNSEEN = UNKNOWN | DATA
 _EXITS = ("exit", "_exit", "quit", "abort")
 _CATCH_ALL = ("Exception", "BaseException")
+_NOTHING: Items = iter(())
 
 
 def run_block(cx: Machine, block: Sequence[ast.stmt], frame: Frame) -> Items:
@@ -36,7 +38,7 @@ def run_block(cx: Machine, block: Sequence[ast.stmt], frame: Frame) -> Items:
             yield from _yield(cx, node, frame)
         elif simple := _SIMPLE.get(kind):
             simple(cx, node, frame)
-        elif compound := _COMPOUND.get(kind.__name__):
+        elif compound := _COMPOUND.get(kind):
             yield from compound(cx, node, frame)
 
 
@@ -83,19 +85,19 @@ def _only_skips(block: Sequence[ast.stmt]) -> bool:
 
 def _if(cx: Machine, node: ast.If, frame: Frame) -> Items:
     guard = branch_test(cx, node.test, frame)
-    entry = cx.live
     if guard.kinds & _UNSEEN and cx.surveyed is None:
         # A check that we can't evaluate is taken to pass.
         if _aborts(cx, node.body):
             guard = guard.for_all(_UNSEEN)
         elif _aborts(cx, node.orelse):
             guard = guard.for_some(_UNSEEN)
-    is_never = guard is FALSE or not entry.meets(guard)
-    if is_never or entry.implies(guard):
-        if block := node.orelse if is_never else node.body:
-            yield from run_block(cx, block, frame)
-        return
-    outer_test = cx.rank_test
+    if guard is FALSE or not cx.live.meets(guard):
+        return run_block(cx, node.orelse, frame) if node.orelse else _NOTHING
+    return run_block(cx, node.body, frame) if cx.live.implies(guard) else _both_arms(cx, node, guard, frame)
+
+
+def _both_arms(cx: Machine, node: ast.If, guard: Guard, frame: Frame) -> Items:
+    entry, outer_test = cx.live, cx.rank_test
     if guard.kinds & (RANK | DATA) and frame.source is not None:
         cx.rank_test = Site(frame.source, node.test)
     ends, is_whole = [], True
@@ -129,10 +131,12 @@ def _match(cx: Machine, node: ast.Match, frame: Frame) -> Items:
 
 
 def _loop(cx: Machine, node: ast.For | ast.While, frame: Frame) -> Items:
+    bodies: Iterator[Sequence[ast.stmt]]
     if isinstance(node, ast.While):
-        stream = Stream(repeat((TRUE, NONE)))
+        stream, bodies = Stream(repeat((TRUE, NONE))), repeat(node.body)
     else:
-        stream = evaluate(cx, node.iter, frame).iterate(cx)
+        iterable = evaluate(cx, node.iter, frame)
+        stream, bodies = iterable.iterate(cx), turns.bodies(cx, node, iterable, frame, run)
     passes = Passes(cx, stream, counted=not isinstance(node, ast.While))
     outer = frame.broke, frame.continued
     frame.broke = ended = FALSE
@@ -144,7 +148,7 @@ def _loop(cx: Machine, node: ast.For | ast.While, frame: Frame) -> Items:
         frame.continued, broke = FALSE, frame.broke
         if cx.live and not isinstance(node, ast.While):
             assign(cx, node.target, cx.narrow(item[1]), frame)
-        yield from run_block(cx, node.body, frame)
+        yield from run_block(cx, next(bodies), frame)
         cx.live |= frame.continued
         if isinstance(node, ast.While):
             ended |= passed_over
@@ -252,11 +256,10 @@ _SIMPLE: dict[type, Callable[[Machine, Any, Frame], object]] = {
     ast.Break: _break,
     ast.Continue: _continue,
 }
-# By name, since not every Python has them all.
-_COMPOUND: dict[str, Callable[[Machine, Any, Frame], Items]] = {
-    "If": _if,
-    "Match": _match,
-    **dict.fromkeys(("For", "AsyncFor", "While"), _loop),
-    **dict.fromkeys(("With", "AsyncWith"), _with),
-    **dict.fromkeys(("Try", "TryStar"), _try),
+_COMPOUND: dict[type, Callable[[Machine, Any, Frame], Items]] = {
+    ast.If: _if,
+    ast.Match: _match,
+    **dict.fromkeys((ast.For, ast.AsyncFor, ast.While), _loop),
+    **dict.fromkeys((ast.With, ast.AsyncWith), _with),
+    **dict.fromkeys((ast.Try, getattr(ast, "TryStar", ast.Try)), _try),
 }
