@@ -173,3 +173,21 @@ def test_a_loop_without_gradients_goes_on_to_a_pass_that_freezes(tmp_path, monke
     """
     text = DEEP.format(in_block="", in_net=freezing, call="block(x)", options="")
     assert verdicts(lint(tmp_path, {"train.py": text})) == []
+
+
+def test_a_call_that_takes_from_an_iterator_is_read_each_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(echoes, "EXACT_RUN", 0)
+    monkeypatch.setattr(echoes, "_COSTLY", 0)
+    text = DEEP.format(in_block="", in_net="", call="block(x)", options="find_unused_parameters=searches")
+    choice = """
+    def take(values):
+        return next(values)
+
+    switches = iter([False, True])
+    take(switches)
+    searches = take(switches)
+    """
+    text = choice + text.replace(
+        "self.stem, self.head =", "self.spare = nn.Linear(1, 1); self.stem, self.head ="
+    )
+    assert verdicts(lint(tmp_path, {"train.py": text})) == []

@@ -17,7 +17,7 @@ from ddplint.engine.context import EXACT_RUN, Context
 from ddplint.engine.functions import Definition, Function
 from ddplint.engine.objects import Instance
 from ddplint.engine.unknowns import Unknown, operation
-from ddplint.engine.values import ABSENT, Args, Choice, Const, Kwargs, Value, serials
+from ddplint.engine.values import ABSENT, Args, Choice, Const, Kwargs, Stream, Value, serials
 from ddplint.trace.events import Escape
 from ddplint.trace.graph import Node
 from ddplint.trace.guards import FALSE, TRUE, Guard
@@ -158,7 +158,7 @@ def _key(
         tensors.append(value)
         graph = value.node and (inputs.setdefault(value.node, len(inputs)), value.node.needs_grad)
         return value.is_tensor, value.foreign, value.spread, graph
-    if depth > _DEEPEST:
+    if depth > _DEEPEST or isinstance(value, Stream):  # an iterator gives each call another element
         raise UnrepeatableError
 
     def inner(part: Value) -> object:
