@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ddplint.engine.containers import LONGEST, Dict, OpenSlice, Seq, as_dict, collect
@@ -26,6 +26,7 @@ from ddplint.engine.values import (
     boolean,
     is_none,
     presence,
+    text_of,
 )
 from ddplint.trace.guards import FALSE, TRUE, Guard
 from ddplint.trace.site import Site
@@ -38,6 +39,7 @@ OPERATORS: dict[type, str] = {
     **{ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"},
 }
 _KINDS: dict[type, type] = {ast.Tuple: tuple, ast.Set: set, ast.SetComp: set}
+_LITERAL = "literal"
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
@@ -49,9 +51,7 @@ def evaluate(cx: Machine, node: ast.expr, frame: Frame) -> Value:
         return evaluate(cx, node.value, frame).attribute(cx, node.attr)
     if type(node) is ast.Call:
         return _call(cx, node, frame)
-    if type(node) is ast.Constant:
-        return node.__dict__.get("const") or _constant(cx, node)
-    return _EVALUATORS.get(type(node), _other)(cx, node, frame)
+    return node.__dict__.get(_LITERAL) or _EVALUATORS.get(type(node), _other)(cx, node, frame)
 
 
 def at(cx: Machine, node: ast.expr | ast.stmt, frame: Frame) -> None:
@@ -147,11 +147,16 @@ def _held(cx: Machine, node: ast.expr, holder: ast.expr, frame: Frame) -> Value:
     return value
 
 
-def _constant(cx: Machine, node: ast.Constant) -> Value:
-    if type(node.value) is int and node.value.bit_length() > LARGEST_BITS:
-        return cx.unknown()
-    made = vars(node)["const"] = Const(node.value)  # kept with the tree, which outlives a run
-    return made
+def _literal(node: ast.expr, value: Value, parts: Iterable[ast.expr | None] = ()) -> Value:
+    """A constant that is made only of literals is kept with the tree, which outlives a run."""
+    if type(value) is Const and all(part is None or hasattr(part, _LITERAL) for part in parts):
+        setattr(node, _LITERAL, value)
+    return value
+
+
+def _constant(cx: Machine, node: ast.Constant, frame: Frame) -> Value:
+    is_vast = type(node.value) is int and node.value.bit_length() > LARGEST_BITS
+    return cx.unknown() if is_vast else _literal(node, Const(node.value))
 
 
 def _call(cx: Machine, node: ast.Call, frame: Frame) -> Value:
@@ -298,7 +303,8 @@ def _binary(cx: Machine, node: ast.BinOp, frame: Frame) -> Value:
 def _unary(cx: Machine, node: ast.UnaryOp, frame: Frame) -> Value:
     if type(node.op) is ast.Not:
         return boolean(~test(cx, node.operand, frame))
-    return unary(cx, OPERATORS[type(node.op)], evaluate(cx, node.operand, frame))
+    result = unary(cx, OPERATORS[type(node.op)], evaluate(cx, node.operand, frame))
+    return _literal(node, result, [node.operand])
 
 
 def _boolean(cx: Machine, node: ast.BoolOp, frame: Frame, position: int = 0) -> Value:
@@ -352,8 +358,9 @@ def branch_test(cx: Machine, node: ast.expr, frame: Frame) -> Guard:
 
 
 def _slice(cx: Machine, node: ast.Slice, frame: Frame) -> Value:
-    bounds = [evaluate(cx, part, frame) if part else NONE for part in (node.lower, node.upper, node.step)]
-    return cx.each(cx.fold(slice, bounds), lambda made: made if isinstance(made, Const) else OpenSlice())
+    parts = node.lower, node.upper, node.step
+    made = cx.fold(slice, [evaluate(cx, part, frame) if part else NONE for part in parts])
+    return _literal(node, cx.each(made, lambda arm: arm if isinstance(arm, Const) else OpenSlice()), parts)
 
 
 def _subscript(cx: Machine, node: ast.Subscript, frame: Frame) -> Value:
@@ -364,6 +371,8 @@ def _formatted(cx: Machine, node: ast.FormattedValue, frame: Frame) -> Value:
     value = evaluate(cx, node.value, frame)
     if not isinstance(value, Const | Choice) or node.conversion != -1:
         return cx.unknown()
+    if node.format_spec is None and text_of(value) is not None:
+        return value
     spec = evaluate(cx, node.format_spec, frame) if node.format_spec else Const("")
     return cx.fold(lambda v, s: format(v, s) if is_modest_format(f":{s}") else NotImplemented, [value, spec])
 
@@ -385,6 +394,7 @@ def _other(cx: Machine, node: ast.expr, frame: Frame) -> Value:
 
 
 _EVALUATORS: dict[type, Callable[[Machine, Any, Frame], Value]] = {
+    ast.Constant: _constant,
     ast.BinOp: _binary,
     ast.UnaryOp: _unary,
     ast.BoolOp: _boolean,

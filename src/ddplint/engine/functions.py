@@ -84,9 +84,12 @@ class Function(Value):
 
     def parts(self) -> Iterable[Value]:
         """What its body names in enclosing calls."""
-        names = {node.id for node in ast.walk(self.definition) if isinstance(node, ast.Name)}
+        notes = vars(self.definition)  # kept with the tree, which outlives a run
         frame: Frame | None = self.closure
         while frame is not None and frame.outer is not None:
+            if "names" not in notes:
+                notes["names"] = {node.id for node in ast.walk(self.definition) if type(node) is ast.Name}
+            names = notes["names"]
             yield from (frame.variables[name] for name in sorted(names & frame.variables.keys()))
             frame = frame.outer
         yield from self.defaults.values()

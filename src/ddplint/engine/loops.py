@@ -127,7 +127,7 @@ class Passes:
         if backwards:
             return self._training_goes_on(spent, backwards)
         cx.review()
-        if self._is_tangled() or self._only_evaluates(spent):
+        if self._is_tangled() or (spent > _CHEAP and self._only_evaluates(spent)):
             return False
         is_long = self._is_bulk and (stream.length or 0) > _LONG
         is_numbered = isinstance(stream, Numbered) or stream.length is None or is_long
@@ -145,7 +145,7 @@ class Passes:
     def _only_evaluates(self, spent: int) -> bool:
         """Further passes over data, as in generation, could show only a collective, and these had none."""
         cx = self.cx
-        if spent <= _CHEAP or not self._is_bulk or self.loop.in_model or cx.steps <= EXACT_RUN:
+        if not self._is_bulk or self.loop.in_model or cx.steps <= EXACT_RUN:
             return False
         may_pick_layers = self.stream.exact and 0 < (self.stream.length or 0) <= _LONG
         if self._awaits_a_later_pass() or ((cx.tracking or may_pick_layers) and spent <= _SLOW_TRAINING):
@@ -157,11 +157,11 @@ class Passes:
 
     def _is_tangled(self) -> bool:
         """Nested loops that filter unseen data multiply their conditions, and show nothing of training."""
-        trace, (events, *others) = self.cx.trace, self._start_marks
+        trace = self.cx.trace
         return (
             trace.logic.operations - self._start_operations > _TANGLED
-            and list(self._progress()[1:]) == others
-            and all(isinstance(event, Exit) for event in trace.events[events:])
+            and self._progress()[1:] == self._start_marks[1:]
+            and all(isinstance(event, Exit) for event in trace.events[self._start_marks[0] :])
         )
 
     def _found_more(self) -> bool:

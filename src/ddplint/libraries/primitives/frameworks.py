@@ -11,7 +11,7 @@ from ddplint.engine.functions import Native
 from ddplint.engine.interpreter import Interpreter
 from ddplint.engine.objects import Instance
 from ddplint.engine.unknowns import SAME, Unknown, detached, reachable
-from ddplint.engine.values import NONE, Const, Value, integer_of, text_of
+from ddplint.engine.values import ABSENT, NONE, Const, Value, either, integer_of, presence, text_of
 from ddplint.libraries.registry import model
 from ddplint.libraries.setting import Inert, setting_of
 from ddplint.libraries.torch.ddp import Wrapper
@@ -36,6 +36,14 @@ def _is_named_as_model(call: ast.AST, position: int | None) -> bool:
     argument = call.args[position]
     name = argument.attr if isinstance(argument, ast.Attribute) else getattr(argument, "id", "")
     return _MODEL_NAME.search(name) is not None and not re.search("opt|sched|loader", name)
+
+
+@model("primitives", splits=True)
+def revealed(cx: Context, owner: Value, name: Value, value: Value) -> Value:
+    if isinstance(owner, Instance) and (text := text_of(name)):
+        known = owner.attributes.get(text, ABSENT)
+        owner.attributes[text] = either(presence(known), known, value)
+    return value
 
 
 @model("primitives")

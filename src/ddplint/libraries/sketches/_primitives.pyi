@@ -25,6 +25,9 @@ def unknown() -> Any:
 def inert() -> Any:
     """An unknown value whose attributes and calls have no effect on training."""
 
+def revealed(owner: Any, name: str, value: Any) -> Any:
+    """The value of an attribute that was there all along, so reading it changes nothing."""
+
 def is_unknown(value: Any) -> bool: ...
 def escape(*values: Any) -> Any:
     """Hand values to unknown code: no error then rests on their never being used or reduced."""

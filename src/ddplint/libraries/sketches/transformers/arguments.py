@@ -12,6 +12,7 @@ from .._primitives import (
     known_entries,
     library,
     rank,
+    revealed,
     sign,
     undecided,
 )
@@ -115,9 +116,7 @@ class TrainingArguments:
         )
 
     def __getattr__(self, name: str) -> Any:
-        value = inert()
-        setattr(self, name, value)
-        return value
+        return revealed(self, name, inert())
 
     def __hasattr__(self, name: str) -> Any:
         return getattr(self, f"_has_{name}")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._primitives import inert, is_unknown, known_entries
+from .._primitives import inert, is_unknown, known_entries, revealed
 
 # Families go by their class's prefix in lower case.
 POOLED = ("bert", "roberta", "xlmroberta", "camembert", "albert", "mpnet")
@@ -44,9 +44,7 @@ class PretrainedConfig:
         self.update(settings)
 
     def __getattr__(self, name: str) -> Any:
-        value = inert()
-        setattr(self, name, value)
-        return value
+        return revealed(self, name, inert())
 
     def __hasattr__(self, name: str) -> Any:
         return getattr(self, f"_has_{name}")
