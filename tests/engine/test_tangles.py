@@ -69,6 +69,30 @@ if parser.parse_args().tabulate:
     assert outcomes(tmp_path, preparation) == [("error", "desync")]
 
 
+COSTLY = """
+def grow(depth):
+    torch.nn.Linear(1, 1)
+    return [grow(depth - 1) for _ in range(4)] if depth else []
+
+def build():
+    grow(10)
+
+{call}
+"""
+
+
+@pytest.mark.parametrize(
+    ("call", "unwrap", "expected"),
+    [
+        ("build()", "model = model.module", [("warning", "desync")]),
+        ("build()", "", []),
+        ("def main():\n    build()\nmain()", "model = model.module", [("warning", "desync")]),
+    ],
+)
+def test_a_helper_that_uses_up_the_budget_is_left_out_of_a_second_reading(tmp_path, call, unwrap, expected):
+    assert outcomes(tmp_path, COSTLY.format(call=call), unwrap) == expected
+
+
 SIFTER = """
 import torch.distributed as dist
 

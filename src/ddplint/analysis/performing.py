@@ -12,6 +12,7 @@ from dataclasses import replace
 from ddplint.analysis import survey, uncalled
 from ddplint.analysis.reading import PROGRAM_STEPS, Reading
 from ddplint.analysis.tasks import FileTask, ProgramTask, Result, Task
+from ddplint.engine.functions import Function
 from ddplint.libraries.mmengine.runs import run_config
 from ddplint.places import Problem
 from ddplint.sources.python.source import Source
@@ -64,10 +65,11 @@ _on_a_long_stack.__code__ = _on_a_long_stack.__code__.replace(co_stacksize=132_0
 def _program(task: ProgramTask, store: SourceStore, file: Source) -> Result:
     source = file if task.written is None else file.written[task.written]
 
-    def read(varies_options: bool) -> Reading:
+    def read(varies_options: bool, unread: Function | None = None) -> Reading:
         reading = Reading(
             task, store, file, source, PROGRAM_STEPS, task.launch, varies_options=varies_options
         )
+        reading.cx.tangles.unread = unread.definition if unread else None
         reading.attempt(lambda: run_config(reading.cx) if task.is_config else reading.cx.run_main())
         return reading
 
@@ -76,11 +78,15 @@ def _program(task: ProgramTask, store: SourceStore, file: Source) -> Result:
     result = replace(reading.result(), needs_reentrancy=SHARDS_FROZEN_WEIGHTS in trace.signs)
     if trace.finished or trace.of_type(Step) or any(finding.predicts for finding in result.findings):
         return result
-    if not reading.owes_much_to_options or (task.launch and task.launch.backend == "single"):
+    culprit = reading.cx.tangles.culprit
+    if not (culprit or reading.owes_much_to_options) or (task.launch and task.launch.backend == "single"):
         return result
-    # A limit came before the first step. With the options at their defaults, it may come after.
-    predicted = [finding for finding in read(varies_options=False).result().findings if finding.predicts]
-    return replace(result, findings=(*result.findings, *predicted))
+    # A limit came before the first step. Without the costly helper, or other options, it may come after.
+    assumption = f"`{culprit.name}`, which is too long to follow, doesn't avert it" if culprit else None
+    again = read(not reading.owes_much_to_options, culprit).result(assumption)
+    return replace(
+        result, findings=(*result.findings, *(found for found in again.findings if found.predicts))
+    )
 
 
 def _perform(task: Task, store: SourceStore) -> Result:

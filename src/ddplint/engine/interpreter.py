@@ -53,7 +53,7 @@ class Interpreter(Machine):
         super().__init__(library, source, budget)
         self._echoes = Echoes(self)
         self.calls_by_option = [0, 0]  # how many didn't depend on an option, and how many did
-        self._tangles = Tangles(self)
+        self.tangles = Tangles(self)
         self.importer = Importer(self, finder, self._run_module, eager_bytes)
         self.main = Module("__main__", source, source.path.parent, is_package=source.path.stem == "__init__")
 
@@ -90,11 +90,11 @@ class Interpreter(Machine):
             return self._run_function(function, args, kwargs)
         if (summary := self.library.summary(self, function.definition)) is not None:
             return summary
-        run = partial(self._tangles.watch, self._run_function, function, args, kwargs)
+        run = partial(self.tangles.watch, self._run_function, function, args, kwargs)
         return self._echoes.call(function, args, kwargs, run)
 
     def review(self) -> None:
-        self._tangles.review()
+        self.tangles.review()
 
     def _run_function(self, function: Function, args: Args, kwargs: Kwargs) -> Value:
         definition, closure = function.definition, function.closure

@@ -17,17 +17,18 @@ from ddplint.engine.functions import Definition, Function
 from ddplint.engine.machine import Machine
 from ddplint.engine.objects import Instance
 from ddplint.engine.values import Args, Kwargs, Value, serials
-from ddplint.trace.events import Escape, Exit
+from ddplint.trace.events import COMMUNICATION, Escape, Exit
+from ddplint.trace.graph import Scope
 
 _ALLOWANCE = 700  # operations on conditions, in a function's own body
 _MODEL_ALLOWANCE = 6_000
+_EXCESSIVE = 30_000  # steps or operations, which is a quarter of a program's limits
 _SIFTING = 8  # undecided tests, after which a call is asked whether it could bear on training at all
 _SIFTING_WORK = 100  # steps, or operations on conditions
 _COMPUTING = 2_000  # steps, after which it is asked even if all its values are known
 _SETTINGS = re.compile(r"conf|cfg|opt|arg|param|setting|default|preset|spec|regist|^__", re.IGNORECASE)
-_MAY_LEAD_TO_TRAINING = re.compile(
-    r"backward|prepare|Parallel|DDP|[tT]rain(er)?\(|fit\(|(model|net)\w*\(|parse_|launch|spawn"
-)
+_STARTS_TRAINING = re.compile(r"backward|prepare|Parallel|DDP|[tT]rain(er)?\(|fit\(|parse_|launch|spawn")
+_MAY_LEAD_TO_TRAINING = re.compile(rf"{_STARTS_TRAINING.pattern}|(model|net)\w*\(")
 
 
 class _TangledError(Exception):
@@ -63,6 +64,8 @@ class Tangles:
         self._calls: list[_Call] = []
         self._reviewed_at = 0, 0
         self._relevant: set[Definition] = set()
+        self.culprit: Function | None = None  # the innermost helper that took much of a limit
+        self.unread: Definition | None = None  # an earlier reading's culprit
         cx.trace.logic.audit = self._audit
 
     def watch(
@@ -75,6 +78,8 @@ class Tangles:
         stacks = cx.frames[:], cx.loops[:], cx.handlers[:]
         progress = trace.logic.atoms, cx.steps, len(trace.events), len(trace.uses), cx.weights_made
         call = _Call(start, start, next(serials), len(cx.changes), *progress, args, kwargs, function)
+        if function.definition is self.unread:
+            return self._result_of_unread(call, _attributes_set_by(function.definition))
         self._calls.append(call)
         try:
             return run(function, args, kwargs)
@@ -87,7 +92,11 @@ class Tangles:
         finally:
             self._calls.pop()
             if self._calls:
-                self._calls[-1].operations += trace.logic.operations - start
+                operations = trace.logic.operations - start
+                self._calls[-1].operations += operations
+                is_excessive = max(operations, cx.steps - call.steps) > _EXCESSIVE
+                if is_excessive and self.culprit is None and self._is_dispensable(call, place[2]):
+                    self.culprit = function
         return self._result_of_unread(call, call.written)
 
     def review(self) -> None:
@@ -117,6 +126,16 @@ class Tangles:
         """It may be merging settings into them, and the values that it left would be taken as final."""
         own = call.args[0] if call.function.name == "__init__" and call.args else None
         return self._cx.has_changed_older(getattr(own, "serial", call.serial), call.changes)
+
+    def _is_dispensable(self, call: _Call, scope: Scope) -> bool:
+        """Whether the training could be read without it."""
+        definition, trace = call.function.definition, self._cx.trace
+        return not (
+            call.function.name.startswith(("__", "<", "forward"))
+            or scope.forward is not None
+            or _STARTS_TRAINING.search(ast.unparse(definition).partition("\n")[2])
+            or any(isinstance(event, COMMUNICATION) for event in trace.events[call.events :])
+        )
 
     def _is_importing(self, call: _Call) -> bool:
         """A module's code has to run to its end, whichever call first needed it."""
@@ -163,6 +182,13 @@ class Tangles:
         if not call.is_spared:
             call.written = frozenset()
             raise _TangledError
+
+
+def _attributes_set_by(definition: Definition) -> frozenset[str]:
+    nodes = ast.walk(definition)
+    return frozenset(
+        node.attr for node in nodes if type(node) is ast.Attribute and type(node.ctx) is ast.Store
+    )
 
 
 def _holds_model(value: Value) -> bool:

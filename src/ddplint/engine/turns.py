@@ -15,12 +15,11 @@ from ddplint.engine.functions import Frame
 from ddplint.engine.machine import Machine
 from ddplint.engine.ranges import Range
 from ddplint.engine.values import Const, Value
-from ddplint.trace.events import Backward, Collective, Event, Forward, Wrap
+from ddplint.trace.events import COMMUNICATION, Event
 from ddplint.trace.site import Site
 
 Block = Sequence[ast.stmt]
 _JUMPS = (ast.Break, ast.Continue, ast.Return, ast.Yield, ast.YieldFrom)
-_COMMUNICATION = (Collective, Wrap, Forward, Backward)
 
 
 def bodies(
@@ -38,7 +37,7 @@ def bodies(
     assign(cx, loop.target, rank, frame)
     run(cx, turn.body, frame)
     events = cx.trace.events[start:]
-    if not any(isinstance(event, _COMMUNICATION) for event in events):
+    if not any(isinstance(event, COMMUNICATION) for event in events):
         return repeat(waits)
     # Now the order matters, so that reading was only the first rank's.
     cx.trace.events[start:] = _on_rank_zero(cx, events, Site(frame.source, turn.test))

@@ -160,6 +160,9 @@ class Plan:
     switched: Switched | None  # the checkpointing that it would turn on first
 
 
+COMMUNICATION = (Collective, Wrap, Forward, Backward)  # the events in which the ranks may meet
+
+
 @dataclass(eq=False)
 class Trace:
     logic: Logic = field(default_factory=Logic)
