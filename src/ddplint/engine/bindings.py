@@ -11,12 +11,12 @@ from ddplint.engine.containers import Dict, Seq
 from ddplint.engine.expressions import OPERATORS, assign, at, define, evaluate
 from ddplint.engine.functions import Descriptor, Frame, Function, Method
 from ddplint.engine.machine import Machine
-from ddplint.engine.modules import resolved
 from ddplint.engine.objects import Class, Instance
 from ddplint.engine.operators import binary, identical
 from ddplint.engine.ranges import Index
 from ddplint.engine.unknowns import Unknown
 from ddplint.engine.values import ABSENT, Choice, Const, Value, integer_of
+from ddplint.engine.variables import resolved
 from ddplint.trace.guards import TRUE, Guard, any_of
 
 

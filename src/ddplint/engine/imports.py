@@ -10,8 +10,9 @@ from pathlib import Path
 from ddplint.engine.containers import Seq
 from ddplint.engine.functions import Frame
 from ddplint.engine.machine import Machine
-from ddplint.engine.modules import Deferred, Module
+from ddplint.engine.modules import Module
 from ddplint.engine.values import Value, text_of
+from ddplint.engine.variables import Deferred
 from ddplint.sources.python.modules import ModuleFinder
 
 # Imports run at once, for their side effects, until this much text has been read; later ones on first use.

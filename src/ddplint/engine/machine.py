@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from ddplint.engine import folding, operators, unknowns
 from ddplint.engine.context import Context, Library
 from ddplint.engine.functions import Definition, Frame, Function
-from ddplint.engine.modules import Overwritten, resolved
 from ddplint.engine.values import ABSENT, Args, Arm, Value
+from ddplint.engine.variables import Overwritten, resolved
 from ddplint.sources.python.source import Source
 from ddplint.trace.graph import OUTERMOST
 from ddplint.trace.guards import FALSE, TRUE, UNKNOWN, Guard

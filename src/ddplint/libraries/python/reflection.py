@@ -7,10 +7,11 @@ from typing import cast
 
 from ddplint.engine.containers import Dict, Seq
 from ddplint.engine.context import Context
-from ddplint.engine.modules import Module, resolved
+from ddplint.engine.modules import Module
 from ddplint.engine.objects import Class, Instance, Super
 from ddplint.engine.unknowns import Unknown
 from ddplint.engine.values import ABSENT, NONE, Choice, Const, Value, boolean, text_of
+from ddplint.engine.variables import resolved
 from ddplint.libraries.registry import model
 from ddplint.trace.guards import Guard
 

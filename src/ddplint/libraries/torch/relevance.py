@@ -11,10 +11,11 @@ from weakref import WeakKeyDictionary
 
 from ddplint.engine.context import Context
 from ddplint.engine.functions import Definition, Descriptor, Function, Method, Partial
-from ddplint.engine.modules import Module, resolved
+from ddplint.engine.modules import Module
 from ddplint.engine.objects import Class, Instance
 from ddplint.engine.unknowns import Unknown
 from ddplint.engine.values import ABSENT, Args, Const, Value
+from ddplint.engine.variables import resolved
 from ddplint.libraries import sketchbook
 from ddplint.libraries.inputs.unread import Unread
 from ddplint.libraries.python.functions import Wrapped
