@@ -468,3 +468,25 @@ def test_the_least_of_unknown_numbers_is_not_known(tmp_path):
             dist.barrier()
     """
     assert verdicts(lint(tmp_path, {"train.py": script(training), **LAUNCH})) == [("DDP401", "warning")]
+
+
+@pytest.mark.parametrize(("modules", "expected"), [(3, []), (70, ["DDP201"])])
+def test_a_small_copy_of_a_framework_is_read_and_a_large_one_is_modelled(tmp_path, modules, expected):
+    files = {f"src/accelerate/utils/part{number}.py": "" for number in range(modules)}
+    files["src/accelerate/utils/__init__.py"] = files["pyproject.toml"] = ""
+    files["src/accelerate/__init__.py"] = """
+        class Accelerator:
+            def prepare(self, model):
+                return model
+    """
+    files["train.py"] = """
+        import torch
+        from accelerate import Accelerator
+
+        net = torch.nn.Linear(4, 1)
+        net.spare = torch.nn.Linear(1, 1)
+        model = Accelerator().prepare(net)
+        for step in range(3):
+            model(torch.randn(4)).sum().backward()
+    """
+    assert [finding["code"] for finding in lint(tmp_path, files)] == expected

@@ -13,6 +13,10 @@ from ddplint.sources.python.source import Source
 from ddplint.sources.python.store import SourceStore
 
 _REGISTERS = re.compile(rb"^\s*@.*regist|__init_subclass__", re.IGNORECASE | re.MULTILINE)
+# A large copy of one of these holds no network, and can't be followed within a budget, so its model is used.
+_FRAMEWORKS = ("accelerate", "peft", "lightning", "pytorch_lightning", "deepspeed")
+_MOST_MODULES = 60
+_DEEPEST_PACKAGE = 2
 
 
 class ModuleFinder:
@@ -61,8 +65,17 @@ class ModuleFinder:
             top = self.child(place, names[0])
             inside_package = "__init__.py" in self._store.names_in(place)
             if top is not None and top.suffix == ".py" and not inside_package:
-                return self._descend(place, names)
+                is_vast = names[0] in _FRAMEWORKS and self._count_modules(place / names[0]) > _MOST_MODULES
+                return None if is_vast else self._descend(place, names)
         return None
+
+    def _count_modules(self, package: Path, depth: int = 0) -> int:
+        names = self._store.names_in(package)
+        if "__init__.py" not in names or depth > _DEEPEST_PACKAGE:
+            return 0
+        folders = (package / name for name in names if name.isidentifier())
+        inner = sum(self._count_modules(folder, depth + 1) for folder in folders)
+        return inner + sum(name.endswith(".py") for name in names)
 
     def _child(self, folder: Path, name: str) -> Path | None:
         listed = self._store.names_in(folder)
