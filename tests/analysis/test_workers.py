@@ -68,6 +68,25 @@ def test_where_no_worker_can_start_the_work_is_done_anyway(project, monkeypatch)
     assert errors(report(project, "--jobs=2")) == FAULTS
 
 
+def test_a_worker_that_cannot_be_replaced_costs_its_entry_point(project, monkeypatch):
+    run_main, start_workers = Interpreter.run_main, workers._start
+
+    def refuse_one(jobs, store):
+        if jobs == 1:
+            raise OSError(12, "Cannot allocate memory")
+        return start_workers(jobs, store)
+
+    monkeypatch.setattr(workers, "_start", refuse_one)
+    monkeypatch.setattr(
+        Interpreter,
+        "run_main",
+        lambda cx, *name: die() if cx.source.path.name == SCRIPTS[0] else run_main(cx, *name),
+    )
+    found = report(project, "--jobs=2")
+    assert [problem["path"] for problem in found["problems"]] == SCRIPTS[:1]
+    assert errors(found) == FAULTS[1:]
+
+
 def test_progress_is_shown_on_a_terminal_and_then_erased(project):
     ours, theirs = pty.openpty()
     process = start(project, "cli.terminal.QUIET_SECONDS = 0", stdout=subprocess.DEVNULL, stderr=theirs)

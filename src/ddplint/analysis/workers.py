@@ -24,6 +24,7 @@ Done = tuple[Result, set[Path]]  # with all that it read
 # Starting the workers takes about as long as reading this many files. A program counts as several.
 _WORTH_SPREADING = 20
 _FILES_PER_PROGRAM = 10
+_FILES_PER_WORKER = 4
 _DIED = "internal error, so it wasn't fully linted; please report it: the process that read it died"
 _store: SourceStore | None = None  # a worker's own
 
@@ -52,7 +53,7 @@ class Workers:
         """For a large run the workers start now, and load the engine while the tasks are planned."""
         if self._jobs > 1 and files >= _WORTH_SPREADING:
             with self._where_possible():
-                self._pool = _start(min(self._jobs, files // _FILES_PER_PROGRAM), self._store)
+                self._pool = _start(min(self._jobs, files // _FILES_PER_WORKER), self._store)
                 self._pool.submit(int)  # a pool makes its processes for its first task
 
     @contextmanager
@@ -123,7 +124,7 @@ class Workers:
         try:
             with _start(1, self._store) as pool:
                 return pool.submit(_in_worker, task).result()
-        except BrokenExecutor:
+        except (BrokenExecutor, OSError):  # memory may still be too short for a fork
             return Result(problems=(Problem(task.path, None, _DIED),), is_sound=False), set()
 
 
