@@ -7,18 +7,11 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
-from ddplint.analysis import survey, uncalled
-from ddplint.analysis.reading import PROGRAM_STEPS, Reading
+from ddplint.analysis import program, survey, uncalled
 from ddplint.analysis.tasks import FileTask, ProgramTask, Result, Task
-from ddplint.engine.functions import Function
-from ddplint.libraries.mmengine.runs import run_config
 from ddplint.places import Problem
-from ddplint.sources.python.source import Source
 from ddplint.sources.python.store import SourceStore
-from ddplint.trace.events import Step
-from ddplint.trace.signs import SHARDS_FROZEN_WEIGHTS
 
 _RECURSION_LIMIT = 6000  # the engine's deepest call takes some sixty frames a level
 _ALLOCATIONS_PER_COLLECTION = 2_000_000  # some 300 MB. Freeing takes a quarter as long as the reading did
@@ -62,39 +55,12 @@ def _on_a_long_stack(task: Task, store: SourceStore) -> Result:
 _on_a_long_stack.__code__ = _on_a_long_stack.__code__.replace(co_stacksize=132_000)
 
 
-def _program(task: ProgramTask, store: SourceStore, file: Source) -> Result:
-    source = file if task.written is None else file.written[task.written]
-
-    def read(varies_options: bool, unread: Function | None = None) -> Reading:
-        reading = Reading(
-            task, store, file, source, PROGRAM_STEPS, task.launch, varies_options=varies_options
-        )
-        reading.cx.tangles.unread = unread.definition if unread else None
-        reading.attempt(lambda: run_config(reading.cx) if task.is_config else reading.cx.run_main())
-        return reading
-
-    reading = read(varies_options=True)
-    trace = reading.cx.trace
-    result = replace(reading.result(), needs_reentrancy=SHARDS_FROZEN_WEIGHTS in trace.signs)
-    if trace.finished or trace.of_type(Step) or any(finding.predicts for finding in result.findings):
-        return result
-    culprit = reading.cx.tangles.culprit
-    if not (culprit or reading.owes_much_to_options) or (task.launch and task.launch.backend == "single"):
-        return result
-    # A limit came before the first step. Without the costly helper, or other options, it may come after.
-    assumption = f"`{culprit.name}`, which is too long to follow, doesn't avert it" if culprit else None
-    again = read(not reading.owes_much_to_options, culprit).result(assumption)
-    return replace(
-        result, findings=(*result.findings, *(found for found in again.findings if found.predicts))
-    )
-
-
 def _perform(task: Task, store: SourceStore) -> Result:
     file = store.load(task.path)
     if isinstance(file, Problem):
         return Result(problems=(file,))
     if isinstance(task, ProgramTask):
-        return _program(task, store, file)
+        return program.result(task, store, file)
     assert isinstance(task, FileTask)
     results = [Result(problems=tuple(file.problems))]
     for source in (file, *file.written.values()):
