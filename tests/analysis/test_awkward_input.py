@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from ddplint.analysis import performing
+from ddplint.analysis import program
 from tests.analysis.awkward import CUT_SHORT, PROJECTS, REFUSED
 from tests.analysis.faulty import PROGRAM, errors
 from tests.linting import report, write_files
@@ -42,7 +42,7 @@ def capped(folder, files):
 @pytest.mark.parametrize("name", PROJECTS)
 def test_the_fault_is_found_or_the_limit_is_named(tmp_path, monkeypatch, name):
     if name in CUT_SHORT:
-        monkeypatch.setattr(performing, "PROGRAM_STEPS", 25_000)  # to get to the limit sooner
+        monkeypatch.setattr(program, "PROGRAM_STEPS", 25_000)  # to get to the limit sooner
     found, notes = capped(tmp_path, PROJECTS[name])
     faulty = "net.py" if "net.py" in PROJECTS[name] else "train.py"
     assert ("normal.py", "DDP101") in errors(found)
