@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 from ddplint.engine.values import ABSENT, MOST_ARMS, Args, Arm, Choice, Kwargs, Stream, Value, choose, either
 from ddplint.sources.python.source import Source
 from ddplint.trace.events import Event, Trace
-from ddplint.trace.graph import OUTERMOST, Weight
+from ddplint.trace.graph import OUTERMOST, Node, Weight
 from ddplint.trace.guards import DATA, FALSE, FLOW, RANK, REACH, TRUE, UNKNOWN, Guard, when
 from ddplint.trace.site import Site
 
@@ -88,12 +88,15 @@ class Context(ABC):
         self.loops: list[Loop] = []
         self.pulling: Loop | None = None  # the loop that is asking for its next element
         self.weights_made = 0
+        self.operands: list[Node] = []  # of each operation that autograd recorded, in order
         self.slow_loops: dict[ast.AST, set[Weight]] = {}  # the parameters used by each that was cut short
         self.backwards = 0
         self._simplified: dict[Guard, Guard] = {}
         self.changes: list[int] = []  # the serial of each object that has been changed, in order
         self.toggles = 0  # of `requires_grad`
-        self.changed_models: list[Value] = []  # in order, each time that one was given an attribute
+        self.changed_models: list[
+            Value
+        ] = []  # in order, each time that one was given an attribute or a layer
         self.on_rank_zero = when(self.trace.logic.atom(RANK))
         self.flows = when(self.trace.logic.atom(FLOW))
         self.reaches = when(self.trace.logic.atom(REACH))

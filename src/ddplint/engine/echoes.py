@@ -19,8 +19,8 @@ from ddplint.engine.objects import Instance
 from ddplint.engine.unknowns import Unknown, operation
 from ddplint.engine.values import ABSENT, Args, Choice, Const, Kwargs, Stream, Value, serials
 from ddplint.trace.events import Escape
-from ddplint.trace.graph import Node
-from ddplint.trace.guards import FALSE, TRUE, Guard
+from ddplint.trace.graph import Node, next_order
+from ddplint.trace.guards import TRUE, Guard
 from ddplint.trace.passages import REPEATABLE, Passage, Repetition, UnrepeatableError
 
 _COSTLY = 12  # steps, from which a call is worth remembering
@@ -90,7 +90,7 @@ class Echoes:
         cx, trace = self._cx, self._cx.trace
         live, grad_enabled, events, uses = cx.live, cx.grad_enabled, len(trace.events), len(trace.uses)
         nodes = [(tensor.node, tensor.leaf) for tensor in tensors]
-        first_node, first_serial = Node((), FALSE, cx.site, cx.scope).order, next(serials)
+        first_node, first_serial = next_order(), next(serials)
         changes, weights, steps = len(cx.changes), cx.weights_made, cx.steps
         changed_models = len(cx.changed_models)
         result = run()

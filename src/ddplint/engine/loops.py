@@ -7,14 +7,15 @@ import re
 
 from ddplint.engine.containers import Seq
 from ddplint.engine.context import EXACT_RUN, Context, Loop
+from ddplint.engine.coverage import Coverage
 from ddplint.engine.functions import Function
-from ddplint.engine.unknowns import Unknown, reachable
+from ddplint.engine.unknowns import Unknown
 from ddplint.engine.values import ABSENT, SOME, Arm, Choice, Const, Numbered, Stream, Value
-from ddplint.trace.events import Backward, Exit, Forward, Step, Switched, Toggle, Wrap
+from ddplint.trace.events import Collective, Exit, Forward, Step, Switched, Toggle, Wrap
 from ddplint.trace.graph import Weight
 from ddplint.trace.guards import FALSE, RANK, TRUE
 from ddplint.trace.passages import REPEATABLE
-from ddplint.trace.signs import ABRIDGED, CUT_MICRO_BATCHES, GUESSED_MICRO_BATCHES, GUESSED_PASSES
+from ddplint.trace.signs import ABRIDGED, CUT_MICRO_BATCHES, GUESSED_MICRO_BATCHES
 
 EXACT_STEPS = 10  # a training loop up to this long is run in full
 _TRAINING_ALLOWANCE = 20_000  # steps, after which a training loop that has gone round twice ends
@@ -28,7 +29,6 @@ _MOST_PASSES = 200
 _DEEPEST = 4
 _LONG = 64  # elements of plain data, from which a list is read as a range is
 _NAME = re.compile(r"[-A-Za-z_][-\w./=]+")
-_EVENTS_SEARCHED = 500
 
 
 class Passes:
@@ -42,24 +42,21 @@ class Passes:
         self._node = cx.node
         self._is_bulk = True
         self._jumps = 0
-        self._cut = False
+        self._cut = self._has_gone_round = False
         self._start_steps, self._start_backwards = cx.steps, cx.backwards
         self._start_operations = cx.trace.logic.operations
-        self._start_marks = self._marks = self._progress()
-        self._used: set[Weight] = set()
-        self._later_uses: int | None = None  # where those of the second pass begin
+        self._start_marks = self._progress()
+        self._coverage = Coverage(cx)
         cx.loops.append(self.loop)
 
     def next(self) -> Arm | None:
         cx = self.cx
         if self._count and not self._goes_on():
-            self._cut = self.stream.length is None or self.loop.position < self.stream.length
+            self._cut |= self.stream.length is None or self.loop.position < self.stream.length
             return None
-        if self._count == 1:
-            self._later_uses = len(cx.trace.uses)
+        self._has_gone_round = self._count > 0
         self._count += 1
         self.loop.position += 1
-        self._marks = self._progress()
         outer, cx.pulling = cx.pulling, self.loop
         item = cx.pull(self.stream)
         cx.pulling = outer
@@ -87,35 +84,26 @@ class Passes:
                 cx.trace.signs.add(CUT_MICRO_BATCHES)
             if loop.skips:
                 cx.trace.skips.append(loop.skips)
-        elif self._cut and self.stream.exact and self.stream.length and self._used:
+        else:
+            self._presume()
+
+    def _presume(self) -> None:
+        cx, stream, loop = self.cx, self.stream, self.loop
+        if self._cut or (not loop.exact and self._is_numbered()):
+            self._coverage.presume_the_rest()
+        if self._cut and stream.exact and stream.length and self._coverage.used:
             # The passes left out may have reached other layers.
             cx.escape([cx.scope.module] if cx.scope.module else [])  # type: ignore[list-item]
-        elif not (self.stream.exact and loop.exact) and self._later_uses is not None and self._is_in_step():
-            self._note_guess(self._later_uses)
+        elif not (stream.exact and loop.exact) and self._has_gone_round:
+            self._coverage.presume_more_layers(loop.has_period or self._awaits_a_later_pass())
+
+    @property
+    def left_passes_out(self) -> bool:
+        """Of a loop that doesn't train, and whose length is known."""
+        return self._cut and self.loop.exact and self.cx.backwards == self._start_backwards
 
     def _awaits_a_later_pass(self) -> bool:
         return any(bound >= self.loop.position for bound in self.loop.thresholds)
-
-    def _is_in_step(self) -> bool:
-        """Whether the loop ran between a forward's start and its backward."""
-        events = self.cx.trace.events
-        recent = range(len(events) - 1, max(len(events) - _EVENTS_SEARCHED, 0) - 1, -1)
-        last = next((at for at in recent if type(events[at]) in (Forward, Backward)), None)
-        follows_forward = last is not None and last < self._start_marks[0] and type(events[last]) is Forward
-        return bool(self.cx.tracking) and (self.cx.scope.module is not None or follows_forward)
-
-    def _note_guess(self, later_uses: int) -> None:
-        """More passes might have reached more layers."""
-        cx, uses = self.cx, self.cx.trace.uses
-        cx.trace.signs.add(GUESSED_PASSES)
-        first = {use.weight for use in uses[self._start_marks[1] : later_uses]}
-        for use in uses[later_uses:]:
-            use.weight.stands_for_kin |= use.weight not in first
-        module = cx.scope.module
-        if isinstance(module, Value) and (self.loop.has_period or self._awaits_a_later_pass()):
-            for value in reachable(cx, [module]):
-                if value.leaf is not None:
-                    value.leaf.may_come_later = True
 
     def _progress(self) -> tuple[int, int, int]:
         return len(self.cx.trace.events), len(self.cx.trace.uses), self.cx.weights_made
@@ -127,25 +115,36 @@ class Passes:
         if backwards:
             return self._training_goes_on(spent, backwards)
         cx.review()
-        if self._is_tangled() or (spent > _CHEAP and self._only_evaluates(spent)):
+        found_more = self._coverage.end_pass()
+        if not (found_more and cx.tracking) and (self._is_tangled() or self._only_evaluates(spent)):
             return False
-        is_long = self._is_bulk and (stream.length or 0) > _LONG
-        is_numbered = isinstance(stream, Numbered) or stream.length is None or is_long
-        if stream.exact and not is_numbered:
+        if not self._is_numbered():
             return True
         if not stream.exact:
-            if self._progress() == self._start_marks and is_numbered:
+            if self._progress() == self._start_marks and not found_more:
                 return self._count < 2 and spent < _CHEAP
-            return not is_numbered or (self._count < SOME and (self._found_more() or spent < _ALLOWANCE))
-        if self._found_more():
+            return self._count < SOME and (found_more or spent < _ALLOWANCE)
+        if found_more:
             return self._count < 4 * _MOST_PASSES
+        if cx.live.kinds & RANK and Collective in map(type, cx.trace.events[self._start_marks[0] :]):
+            return self._count < _LONG  # as many as in the other rank's loop, whatever each costs
         short = stream.length is not None and stream.length <= EXACT_STEPS
-        return self._count < _MOST_PASSES and spent < (_TRAINING_ALLOWANCE if short else _ALLOWANCE)
+        if self._count < _MOST_PASSES and spent < (_TRAINING_ALLOWANCE if short else _ALLOWANCE):
+            return True
+        position = self.loop.position
+        goes_on = self._jump(to_the_end=False)
+        self._cut |= self.loop.position > position
+        return goes_on
+
+    def _is_numbered(self) -> bool:
+        """Whether the elements are so alike that some can stand for the others."""
+        length = self.stream.length
+        return isinstance(self.stream, Numbered) or length is None or (self._is_bulk and length > _LONG)
 
     def _only_evaluates(self, spent: int) -> bool:
         """Further passes over data, as in generation, could show only a collective, and these had none."""
         cx = self.cx
-        if not self._is_bulk or self.loop.in_model or cx.steps <= EXACT_RUN:
+        if spent <= _CHEAP or not self._is_bulk or self.loop.in_model or cx.steps <= EXACT_RUN:
             return False
         may_pick_layers = self.stream.exact and 0 < (self.stream.length or 0) <= _LONG
         if self._awaits_a_later_pass() or ((cx.tracking or may_pick_layers) and spent <= _SLOW_TRAINING):
@@ -163,12 +162,6 @@ class Passes:
             and self._progress()[1:] == self._start_marks[1:]
             and all(isinstance(event, Exit) for event in trace.events[self._start_marks[0] :])
         )
-
-    def _found_more(self) -> bool:
-        """Whether the last pass made a parameter, or used one that no earlier pass had."""
-        known = len(self._used)
-        self._used.update(use.weight for use in self.cx.trace.uses[self._marks[1] :])
-        return len(self._used) > known or self.cx.weights_made > self._marks[2]
 
     def _training_goes_on(self, spent: int, backwards: int) -> bool:
         stream, loop = self.stream, self.loop

@@ -13,7 +13,7 @@ from ddplint.engine.expressions import assign, branch_test, evaluate, test
 from ddplint.engine.functions import Frame
 from ddplint.engine.loops import Passes
 from ddplint.engine.machine import Handlers, Machine
-from ddplint.engine.values import NONE, SOME, Items, Stream
+from ddplint.engine.values import NONE, SOME, Const, Items, Stream
 from ddplint.trace.events import Exit
 from ddplint.trace.guards import DATA, FALSE, RANK, TRUE, UNKNOWN, Guard
 from ddplint.trace.site import Site
@@ -156,11 +156,21 @@ def _loop(cx: Machine, node: ast.For | ast.While, frame: Frame) -> Items:
         else:
             cx.live |= passed_over
     passes.finish()
+    if passes.left_passes_out:
+        _forget_counters(cx, node, frame)
     broke = frame.broke
     frame.broke, frame.continued = outer
     cx.live |= ended
     yield from run_block(cx, node.orelse, frame)
     cx.live |= broke
+
+
+def _forget_counters(cx: Machine, loop: ast.stmt, frame: Frame) -> None:
+    for node in ast.walk(loop):
+        if type(node) is ast.AugAssign and type(node.target) is ast.Name:
+            name = node.target.id
+            if name in frame.variables and isinstance(cx.load(name, frame), Const):
+                cx.store(name, cx.derive([]), frame)
 
 
 def _while_test(cx: Machine, node: ast.While, frame: Frame, stream: Stream) -> Guard:

@@ -263,6 +263,7 @@ def operation(cx: Context, edges: Iterable[Edge], enabled: Guard) -> Node | None
                 needs_grad |= guard if type(node) is Weight else guard & node.needs_grad
     if not inputs:
         return None
+    cx.operands += inputs
     if len(inputs) == 1:
         [(node, guard)] = inputs.items()
         if guard is TRUE and type(node) is not Weight:

@@ -1,4 +1,4 @@
-"""Parameters that only seem to be left out, because a few passes stood for a loop of unknown length."""
+"""Parameters that only seem to be left out, because a few passes stood for a whole loop."""
 
 from __future__ import annotations
 
@@ -23,13 +23,14 @@ def stacks(wrap: Wrap, weights: Iterable[Weight]) -> list[list[Weight]]:
 
 
 def presumed_used(trace: Trace, wrap: Wrap) -> set[Weight]:
+    in_loss = {weight for weight in wrap.names if weight.may_reach_loss}
     if GUESSED_PASSES not in trace.signs:
-        return set()
+        return in_loss
     names, used = wrap.names, {use.weight for use in trace.uses}
     # `head2` stands for `head5` if such a loop came to it, and `heads.2` for `heads.5` in any case.
     numbered = {_NUMBER.sub("", name) for weight, name in names.items() if weight.stands_for_kin}
     listed = {_POSITION.sub("", name) for weight, name in names.items() if weight in used}
-    return {
+    return in_loss | {
         weight
         for weight, name in names.items()
         if _NUMBER.sub("", name) in numbered

@@ -11,7 +11,7 @@ from ddplint.trace.guards import FALSE, TRUE, Guard
 from ddplint.trace.site import Site
 
 HAND_WRITTEN = "hand-written"  # in place of a switch's library
-_sequence = count()
+next_order = count().__next__
 
 
 @dataclass(eq=False, slots=True)
@@ -68,7 +68,7 @@ class Node:
         self.needs_grad = needs_grad
         self.site = site
         self.scope = scope
-        self.order = next(_sequence)
+        self.order = next_order()
 
 
 Edge = tuple[Guard, Node]
@@ -84,6 +84,7 @@ class Weight(Node):
         "like",
         "made_in",
         "may_come_later",
+        "may_reach_loss",
         "opaque",
         "parts",
         "stands_for_kin",
@@ -99,6 +100,7 @@ class Weight(Node):
         self.approximate = False  # made in a loop of unknown length
         self.stands_for_kin = False  # a loop of unknown length reached it, and may reach those numbered alike
         self.may_come_later = False  # its module tests for a pass that such a loop wasn't followed to
+        self.may_reach_loss = False  # a loop over tensors was left before it had come to them all
         self.is_matrix = False  # of a linear layer, which saves its input only while it trains
 
 

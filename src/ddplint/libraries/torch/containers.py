@@ -13,14 +13,18 @@ from ddplint.libraries.python.methods import MAPPING, SEQUENCE
 from ddplint.libraries.registry import Members, provide_class
 from ddplint.libraries.torch.module_tree import ITEMS
 
+_EDITS = ("append", "extend", "insert", "pop", "update", "__delitem__", "__setitem__")
+
 
 def _items(module: Instance, empty: Seq | Dict) -> Value:
     return module.attributes.setdefault(ITEMS, empty)
 
 
 def _delegating(source: Members, names: str, kind: type[Seq] | type[Dict]) -> Members:
-    def delegate(member: Value) -> Callable[..., Value]:
+    def delegate(member: Value, edits: bool) -> Callable[..., Value]:
         def call(cx: Context, own: Instance, /, *args: Value) -> Value:
+            if edits and cx.scope.forward is None:
+                cx.changed_models.append(own)
             empty = Dict(own.born) if kind is Dict else Seq(list, [], own.born)
             result = member.call(cx, [_items(own, empty), *args], {})
             return own if is_none(result) else result
@@ -29,7 +33,7 @@ def _delegating(source: Members, names: str, kind: type[Seq] | type[Dict]) -> Me
 
     members = Members()
     for name in names.split():
-        members.method(name)(delegate(source[name]))
+        members.method(name)(delegate(source[name], name in _EDITS))
     return members
 
 

@@ -1,0 +1,97 @@
+"""What a loop's passes have come to, and what is presumed of the passes that weren't run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ddplint.engine.context import Context
+from ddplint.engine.unknowns import reachable
+from ddplint.engine.values import Value
+from ddplint.trace.events import Backward, Collective, Forward, GradAssigned, Toggle
+from ddplint.trace.graph import Node, Weight, next_order
+from ddplint.trace.signs import GUESSED_PASSES
+
+_EVENTS_SEARCHED = 500
+
+
+class Coverage:
+    def __init__(self, cx: Context) -> None:
+        self._cx = cx
+        self._start = self._marks = self._progress()
+        self._first_order = next_order()
+        self._passes = 0
+        self._later_uses = 0  # where those of the second pass begin
+        self.used: set[Weight] = set()
+        self._handled: set[Weight] = set()  # frozen, unfrozen, reduced or given a gradient
+        self._taken: set[Node] = set()  # the tensors from before the loop that it has computed with
+        self._handles_more = self._takes_more = False  # after the first pass
+
+    def _progress(self) -> tuple[int, int, int, int, int]:
+        cx, trace = self._cx, self._cx.trace
+        return len(trace.events), len(trace.uses), len(cx.operands), cx.weights_made, len(cx.changed_models)
+
+    def end_pass(self) -> bool:
+        """Whether the pass came to a parameter, a layer or an older tensor that no earlier one had."""
+        cx, marks = self._cx, self._marks
+        self._marks = self._progress()
+        self._passes += 1
+        if self._passes == 1:
+            self._later_uses = len(cx.trace.uses)
+        if self._marks == marks:
+            return False
+        events, uses, operands, weights_made, changed_models = marks
+        used, handled, taken = len(self.used), len(self._handled), len(self._taken)
+        self.used.update(use.weight for use in cx.trace.uses[uses:])
+        self._handled.update(self._handled_since(events))
+        self._taken.update(
+            node for node in cx.operands[operands:] if node.order < self._first_order and node.inputs
+        )
+        if self._passes > 1:
+            self._handles_more |= len(self._handled) > handled
+            self._takes_more |= len(self._taken) > taken
+        is_surgery = not self.used and len(cx.changed_models) > changed_models
+        return (
+            (used, handled, taken) != (len(self.used), len(self._handled), len(self._taken))
+            or cx.weights_made > weights_made
+            or is_surgery
+        )
+
+    def _handled_since(self, start: int) -> Iterator[Weight]:
+        for event in self._cx.trace.events[start:]:
+            if isinstance(event, Toggle | GradAssigned):
+                yield event.weight
+            elif isinstance(event, Collective):
+                yield from event.carries
+
+    def presume_the_rest(self) -> None:
+        """A loop that came to another tensor or parameter on each pass would have gone on so."""
+        trace = self._cx.trace
+        if self._handles_more:
+            trace.signs.add(GUESSED_PASSES)
+            for weight in self._handled:
+                weight.stands_for_kin = True
+        if self._takes_more and (forward := self._open_forward()):
+            for use in trace.uses[forward.uses_before : self._start[1]]:
+                use.weight.may_reach_loss = True
+
+    def presume_more_layers(self, awaits_a_pass: bool) -> None:
+        """In a forward or its loss, more passes might have reached more layers."""
+        cx, uses, module = self._cx, self._cx.trace.uses, self._cx.scope.module
+        if not cx.tracking or (module is None and self._open_forward() is None):
+            return
+        cx.trace.signs.add(GUESSED_PASSES)
+        first = {use.weight for use in uses[self._start[1] : self._later_uses]}
+        for use in uses[self._later_uses :]:
+            use.weight.stands_for_kin |= use.weight not in first
+        if isinstance(module, Value) and awaits_a_pass:
+            for value in reachable(cx, [module]):
+                if value.leaf is not None:
+                    value.leaf.may_come_later = True
+
+    def _open_forward(self) -> Forward | None:
+        """The forward that began before the loop, if its backward is yet to come."""
+        events = self._cx.trace.events
+        for at in reversed(range(max(len(events) - _EVENTS_SEARCHED, 0), len(events))):
+            if isinstance(event := events[at], Forward | Backward):
+                return event if isinstance(event, Forward) and at < self._start[0] else None
+        return None
