@@ -126,6 +126,10 @@ FAILING = {
         "DDP202",
         {"returns": TWO_OUTPUTS, "loss": costly("loss += outs[0].sum(); print(outs[1].sum().item())")},
     ),
+    "frozen after the wrap": (
+        "DDP203",
+        WORKING["unseen count"] | {"after": "net.stem.requires_grad_(False)"},
+    ),
     "one left unfrozen": (
         "DDP201",
         with_idle_heads(costly("layers[i].requires_grad_(False)", "range(COUNT - 1)")),

@@ -8,7 +8,7 @@ from ddplint.engine.context import Context
 from ddplint.engine.unknowns import reachable
 from ddplint.engine.values import Value
 from ddplint.trace.events import Backward, Collective, Forward, GradAssigned, Toggle
-from ddplint.trace.graph import Node, Weight, next_order
+from ddplint.trace.graph import Node, Weight, behind, next_order
 from ddplint.trace.signs import GUESSED_PASSES
 
 _EVENTS_SEARCHED = 500
@@ -71,8 +71,10 @@ class Coverage:
             for weight in self._handled:
                 weight.stands_for_kin = True
         if self._takes_more and (forward := self._open_forward()):
+            reached = behind(self._taken)
             for use in trace.uses[forward.uses_before : self._start[1]]:
-                use.weight.may_reach_loss = True
+                if use.trainable and use.tracked and use.weight not in reached:
+                    use.weight.may_reach_loss = True
 
     def presume_more_layers(self, awaits_a_pass: bool) -> None:
         """In a forward or its loss, more passes might have reached more layers."""

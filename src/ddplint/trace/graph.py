@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
@@ -115,6 +115,18 @@ class OutputNode(Node):
     """A tensor that leaves a wrapper's forward, which is its scope."""
 
     __slots__ = ()
+
+
+def behind(tensors: Iterable[Node]) -> set[Node]:
+    """All that some tensors are computed from, on any path and through checkpoints."""
+    pending = list(tensors)
+    found = set(pending)
+    for node in pending:
+        for _, source in (*node.inputs, *(node.region.outputs if type(node) is RegionNode else ())):
+            if source not in found:
+                found.add(source)
+                pending.append(source)
+    return found
 
 
 class Use(NamedTuple):
