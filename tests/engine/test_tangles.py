@@ -3,6 +3,7 @@
 import pytest
 
 from ddplint.engine import tangles
+from ddplint.engine.remainder import Remainder
 from tests.linting import lint
 
 TRAINING = """
@@ -131,8 +132,8 @@ def test_a_helper_that_sifts_is_left_only_if_it_cannot_bear_on_training(
 ):
     monkeypatch.setattr(tangles, "EXACT_RUN", 0)
     monkeypatch.setattr(tangles, "_ALLOWANCE", 10**9)
-    left, leave = [], tangles.Tangles._result_of_unread
-    monkeypatch.setattr(tangles.Tangles, "_result_of_unread", lambda *args: left.append(args) or leave(*args))
+    left, leave = [], Remainder.assume_done
+    monkeypatch.setattr(Remainder, "assume_done", lambda *args: left.append(args) or leave(*args))
     preparation = SIFTER.format(then=then, unwraps=unwraps, call=f"def main():\n    {call}\nmain()")
     assert outcomes(tmp_path, preparation, "if settings['unwrap']: model = model.module") == expected
     assert bool(left) == is_left

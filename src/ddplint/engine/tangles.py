@@ -10,15 +10,17 @@ import ast
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
-from ddplint.engine.containers import Dict
 from ddplint.engine.context import EXACT_RUN
 from ddplint.engine.functions import Definition, Function
 from ddplint.engine.machine import Machine
-from ddplint.engine.objects import Instance
+from ddplint.engine.remainder import Remainder
 from ddplint.engine.values import Args, Kwargs, Value, serials
 from ddplint.trace.events import COMMUNICATION, Escape, Exit
 from ddplint.trace.graph import Scope
+from ddplint.trace.guards import RANK
+from ddplint.trace.site import Site
 
 _ALLOWANCE = 700  # operations on conditions, in a function's own body
 _MODEL_ALLOWANCE = 6_000
@@ -49,9 +51,11 @@ class _Call:
     args: Args
     kwargs: Kwargs
     function: Function
+    site: Site
+    is_on_some_ranks: bool
     is_spared: bool = False
     is_reviewed: bool = False
-    written: frozenset[str] | None = None  # once it is given up: the attributes and keys that it may set
+    remainder: Remainder | None = None  # once it is given up
 
     @property
     def given(self) -> Args:
@@ -77,14 +81,15 @@ class Tangles:
         watchers = cx.pulling, cx.on_mutation, cx.surveyed
         stacks = cx.frames[:], cx.loops[:], cx.handlers[:]
         progress = trace.logic.atoms, cx.steps, len(trace.events), len(trace.uses), cx.weights_made
-        call = _Call(start, start, next(serials), len(cx.changes), *progress, args, kwargs, function)
+        where = cx.site, bool(cx.live.kinds & RANK)
+        call = _Call(start, start, next(serials), len(cx.changes), *progress, args, kwargs, function, *where)
         if function.definition is self.unread:
-            return self._result_of_unread(call, _attributes_set_by(function.definition))
+            return Remainder(function, call.given).assume_done(cx)
         self._calls.append(call)
         try:
             return run(function, args, kwargs)
         except _TangledError:
-            if call.written is None:
+            if call.remainder is None:
                 raise
             cx.live, cx.grad_enabled, cx.scope, cx.source, cx.node, cx.rank_test = place
             cx.pulling, cx.on_mutation, cx.surveyed = watchers
@@ -97,7 +102,7 @@ class Tangles:
                 is_excessive = max(operations, cx.steps - call.steps) > _EXCESSIVE
                 if is_excessive and self.culprit is None and self._is_dispensable(call, place[2]):
                     self.culprit = function
-        return self._result_of_unread(call, call.written)
+        return call.remainder.assume_done(cx)
 
     def review(self) -> None:
         """In a large program, give up on the outermost call that toils and can't bear on training."""
@@ -110,8 +115,10 @@ class Tangles:
                 continue
             call.is_reviewed = True
             if self._is_idle(call) and not self._is_importing(call) and not self._edits_arguments(call):
-                call.written = cx.library.written_by_idle_call(cx, call.function, call.given)
-                if call.written is not None:
+                written = cx.library.written_by_idle_call(cx, call.function, call.given)
+                if written is not None:
+                    call.remainder = self._remainder(call)
+                    call.remainder.written |= written - call.remainder.settled
                     raise _TangledError
                 self._relevant.add(call.function.definition)
 
@@ -144,19 +151,12 @@ class Tangles:
                 return frame.outer is None
         return True
 
-    def _result_of_unread(self, call: _Call, written: frozenset[str]) -> Value:
-        cx, given = self._cx, call.given
-        if call.args and isinstance(call.args[0], Instance) and not call.args[0].is_model:
-            call.args[0].is_open = True  # it may have been given attributes
-        for value in (arm for each in given for arm in cx.arms(each)):
-            if isinstance(value, Instance):
-                for name in sorted(written & value.attributes.keys()):
-                    value.store(cx, name, cx.unknown())
-            elif isinstance(value, Dict):
-                value.exact = False
-                for name in sorted(written & value.entries.keys()):
-                    value.entries[name] = cx.stored(cx.unknown(), value.entries[name], value.born)
-        return cx.escape(given)
+    def _remainder(self, call: _Call) -> Remainder:
+        function = call.function
+        inner = next((later.site for each, later in pairwise(self._calls) if each is call), self._cx.site)
+        first, last = function.definition.lineno, function.definition.end_lineno or 0
+        is_inside = inner.source is function.closure.source and first <= inner.node.lineno <= last
+        return Remainder(function, call.given, inner.node.lineno if is_inside else 0)
 
     def _is_idle(self, call: _Call) -> bool:
         trace = self._cx.trace
@@ -180,15 +180,11 @@ class Tangles:
             or bool(_MAY_LEAD_TO_TRAINING.search(ast.unparse(call.function.definition).partition("\n")[2]))
         )
         if not call.is_spared:
-            call.written = frozenset()
-            raise _TangledError
-
-
-def _attributes_set_by(definition: Definition) -> frozenset[str]:
-    nodes = ast.walk(definition)
-    return frozenset(
-        node.attr for node in nodes if type(node) is ast.Attribute and type(node.ctx) is ast.Store
-    )
+            remainder = self._remainder(call)
+            call.is_spared = call.is_on_some_ranks and remainder.communicates
+            if not call.is_spared:
+                call.remainder = remainder
+                raise _TangledError
 
 
 def _holds_model(value: Value) -> bool:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import ast
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
+from functools import cache
 
 from ddplint.engine.context import Context
-from ddplint.engine.functions import Definition, Descriptor, Function, Method, Partial
+from ddplint.engine.functions import Descriptor, Function, Method, Partial
+from ddplint.engine.mentions import holder_of, mentions
 from ddplint.engine.modules import Module
 from ddplint.engine.objects import Class, Instance
 from ddplint.engine.unknowns import Unknown
@@ -29,16 +28,7 @@ _MATTERS = re.compile(
     r"|^checkpoint(_sequential)?$|checkpointing|pretrained|from_config|^parse_\w*args|environ|^argv$|yaml|toml"
     r"|^(setattr|eval|exec|globals|__import__|import_module|__dict__|vars)$"
 )
-
-
-class _Names(NamedTuple):
-    free: list[str]  # that it takes from around it
-    attributes: list[str]
-    written: frozenset[str]  # attributes and constant keys
-    matters: bool
-
-
-_names: WeakKeyDictionary[Definition, _Names] = WeakKeyDictionary()
+_is_telling = cache(_MATTERS.search)
 
 
 def written_by_idle_call(cx: Context, function: Function, args: Args) -> frozenset[str] | None:
@@ -55,8 +45,8 @@ def written_by_idle_call(cx: Context, function: Function, args: Args) -> frozens
             if _matters(value) or len(seen) > _MOST_VALUES:
                 return None
             if isinstance(value, Function):
-                names = _names_in(value.definition)
-                if names.matters:
+                names = mentions(value.definition)
+                if names.rebound or names.imports or any(map(_is_telling, (*names.free, *names.attributes))):
                     return None
                 attributes |= dict.fromkeys(names.attributes)
                 written |= names.written
@@ -100,38 +90,4 @@ def _members(cx: Context, holder: Value, names: list[str]) -> list[Value]:
 
 
 def _closed_over(cx: Context, function: Function, names: Iterable[str]) -> Iterator[Value]:
-    for name in names:
-        frame = function.closure
-        while name not in frame.variables and frame.outer is not None:
-            frame = frame.outer
-        yield resolved(cx, frame.variables.get(name, ABSENT))
-
-
-def _names_in(definition: Definition) -> _Names:
-    if definition not in _names:
-        loaded: dict[str, None] = {}
-        attributes: dict[str, None] = {}
-        local, written, reaches_out = set(), set(), False
-        versioned = set()
-        for node in ast.walk(definition):
-            if type(node) is ast.Name and node not in versioned:
-                loaded[node.id] = None
-                if type(node.ctx) is ast.Store:
-                    local.add(node.id)
-            elif type(node) is ast.Attribute:
-                attributes[node.attr] = None
-                if node.attr == "__version__":
-                    versioned.add(node.value)
-                if type(node.ctx) is not ast.Load:
-                    written.add(node.attr)
-            elif type(node) is ast.Subscript:
-                if type(node.ctx) is not ast.Load and type(node.slice) is ast.Constant:
-                    written.add(str(node.slice.value))
-            elif type(node) is ast.arg:
-                local.add(node.arg)
-            elif type(node) in (ast.Global, ast.Nonlocal, ast.Import, ast.ImportFrom):
-                reaches_out = True
-        free = [name for name in loaded if name not in local]
-        matters = reaches_out or any(map(_MATTERS.search, (*free, *attributes)))
-        _names[definition] = _Names(free, list(attributes), frozenset(written), matters)
-    return _names[definition]
+    return (resolved(cx, holder_of(name, function.closure).variables.get(name, ABSENT)) for name in names)

@@ -1,0 +1,66 @@
+"""The names in a function's text, for judging it without running it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from ddplint.engine.functions import Definition, Frame
+
+
+class Mentions(NamedTuple):
+    free: list[str]  # that it takes from around it
+    attributes: list[str]
+    written: frozenset[str]  # attributes and constant keys
+    rebound: list[str]  # `global` and `nonlocal`
+    imports: bool
+
+
+_known: WeakKeyDictionary[Definition, Mentions] = WeakKeyDictionary()
+
+
+def mentions(definition: Definition) -> Mentions:
+    if definition not in _known:
+        _known[definition] = mentions_in([definition])
+    return _known[definition]
+
+
+def mentions_in(code: Iterable[ast.AST]) -> Mentions:
+    loaded: dict[str, None] = {}
+    attributes: dict[str, None] = {}
+    rebound: list[str] = []
+    local, written, imports = set(), set(), False
+    versioned = set()
+    for node in (node for root in code for node in ast.walk(root)):
+        if type(node) is ast.Name and node not in versioned:
+            loaded[node.id] = None
+            if type(node.ctx) is ast.Store:
+                local.add(node.id)
+        elif type(node) is ast.Attribute:
+            attributes[node.attr] = None
+            if node.attr == "__version__":
+                versioned.add(node.value)
+            if type(node.ctx) is not ast.Load:
+                written.add(node.attr)
+        elif type(node) is ast.Subscript:
+            if type(node.ctx) is not ast.Load and type(node.slice) is ast.Constant:
+                written.add(str(node.slice.value))
+        elif type(node) is ast.Call and getattr(node.func, "attr", "") == "update":
+            written.update(keyword.arg for keyword in node.keywords if keyword.arg)
+        elif type(node) is ast.arg:
+            local.add(node.arg)
+        elif type(node) is ast.Global or type(node) is ast.Nonlocal:
+            rebound += node.names
+        elif type(node) in (ast.Import, ast.ImportFrom):
+            imports = True
+    free = [name for name in loaded if name not in local]
+    return Mentions(free, list(attributes), frozenset(written), rebound, imports)
+
+
+def holder_of(name: str, frame: Frame) -> Frame:
+    """The nearest frame that has a variable, or else the module's."""
+    while name not in frame.variables and frame.outer is not None:
+        frame = frame.outer
+    return frame
