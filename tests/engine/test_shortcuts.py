@@ -191,3 +191,40 @@ def test_a_call_that_takes_from_an_iterator_is_read_each_time(tmp_path, monkeypa
         "self.stem, self.head =", "self.spare = nn.Linear(1, 1); self.stem, self.head ="
     )
     assert verdicts(lint(tmp_path, {"train.py": text})) == []
+
+
+@pytest.mark.parametrize(
+    ("test", "change"),
+    [
+        ("settings.on", "settings.on = True"),
+        ("settings.on", "setattr(settings, 'on', True)"),
+        ("options['on']", "options['on'] = True"),
+        ("options.get('on')", "options.update(on=True)"),
+        ("'spare' in names", "names.append('spare')"),
+        ("ON", "ON = True"),
+        ("ON", "turn_on()"),
+        ("self.on", "Net.on = True"),
+        ("os.environ['SPARE'] == '1'", "os.environ['SPARE'] = '1'"),
+        ("is_on()", "settings.on = True"),
+    ],
+)
+def test_a_call_is_read_again_once_a_setting_that_it_names_has_changed(tmp_path, monkeypatch, test, change):
+    monkeypatch.setattr(echoes, "EXACT_RUN", 0)
+    monkeypatch.setattr(echoes, "_COSTLY", 0)
+    settings = """
+    import os, types
+    settings, options, names, ON = types.SimpleNamespace(on=False), {"on": False}, [], False
+    os.environ["SPARE"] = "0"
+
+    def turn_on():
+        global ON
+        ON = True
+
+    def is_on():
+        return settings.on
+    """
+    call = f"block(self.spare(x) if {test} else x)"
+    text = DEEP.format(in_block="", in_net="self.spare = nn.Linear(4, 4)", call=call, options="")
+    dry_run = f"Net.on = False; net = Net(); net(torch.randn(2, 4)); {change}\n    model = "
+    text = settings + text.replace("(Net(), ", "(net, ").replace("model = ", dry_run)
+    assert verdicts(lint(tmp_path, {"train.py": text})) == []

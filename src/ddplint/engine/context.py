@@ -8,7 +8,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
-from ddplint.engine.values import ABSENT, MOST_ARMS, Args, Arm, Choice, Kwargs, Stream, Value, choose, either
+from ddplint.engine.values import (
+    ABSENT,
+    MOST_ARMS,
+    Args,
+    Arm,
+    Choice,
+    Const,
+    Kwargs,
+    Stream,
+    Value,
+    choose,
+    either,
+)
 from ddplint.sources.python.source import Source
 from ddplint.trace.events import Event, Trace
 from ddplint.trace.graph import OUTERMOST, Node, Weight
@@ -97,6 +109,7 @@ class Context(ABC):
         self.changed_models: list[
             Value
         ] = []  # in order, each time that one was given an attribute or a layer
+        self.settings_made: list[str] = []  # in order, the shared names and keys that were given plain values
         self.on_rank_zero = when(self.trace.logic.atom(RANK))
         self.flows = when(self.trace.logic.atom(FLOW))
         self.reaches = when(self.trace.logic.atom(REACH))
@@ -293,6 +306,10 @@ class Context(ABC):
         self.changes.append(target.serial)
         if self.on_mutation is not None:
             self.on_mutation(target, value)
+
+    def note_setting(self, name: str, value: Value) -> None:
+        if isinstance(value, Const | Choice):
+            self.settings_made.append(name)
 
     def has_changed_older(self, serial: int, since: int) -> bool:
         """Whether an object from before `serial` is among the changes after the first `since`."""

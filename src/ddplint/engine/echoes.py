@@ -2,7 +2,7 @@
 
 Only a call that did nothing but compute is echoed: no event but its checkpoints, and no change to an older
 object. The echo has the same shape, and depends on the same parameters and arguments under the same
-conditions.
+conditions. The call is read again once a setting that its code names has changed.
 """
 
 from __future__ import annotations
@@ -11,10 +11,13 @@ import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from ddplint.engine.containers import Dict, Seq
-from ddplint.engine.context import EXACT_RUN, Context
+from ddplint.engine.context import EXACT_RUN
 from ddplint.engine.functions import Definition, Function
+from ddplint.engine.machine import Machine
+from ddplint.engine.mentions import mentions
 from ddplint.engine.objects import Instance
 from ddplint.engine.unknowns import Unknown, operation
 from ddplint.engine.values import ABSENT, Args, Choice, Const, Kwargs, Stream, Value, serials
@@ -33,7 +36,14 @@ class _Memory:
     passage: Passage
     result: Value  # a copy, which nothing changes
     outputs: list[Node]
+    functions: set[Definition]  # that it ran
     changed_models: int  # how many there had been
+    settings_made: int
+
+    @cached_property
+    def names(self) -> set[str]:
+        found = map(mentions, self.functions)
+        return {name for each in found for name in (*each.free, *each.attributes, *each.keys)}
 
     @property
     def is_blank(self) -> bool:
@@ -43,7 +53,7 @@ class _Memory:
 
 
 class Echoes:
-    def __init__(self, cx: Context) -> None:
+    def __init__(self, cx: Machine) -> None:
         self._cx = cx
         self._memories: dict[object, list[_Memory]] = {}  # each for another path
         self._dearest: dict[Definition, int] = {}  # the most steps that a call of each function took
@@ -81,7 +91,11 @@ class Echoes:
         changed = set(self._cx.changed_models[memory.changed_models :])
         if changed and (not owner or not changed.isdisjoint(_models_in(owner[0]))):
             return True
+        settings = self._cx.settings_made[memory.settings_made :]
+        if settings and not memory.names.isdisjoint(settings):
+            return True
         memory.changed_models = len(self._cx.changed_models)
+        memory.settings_made += len(settings)
         return False
 
     def _remembering(
@@ -92,7 +106,7 @@ class Echoes:
         nodes = [(tensor.node, tensor.leaf) for tensor in tensors]
         first_node, first_serial = next_order(), next(serials)
         changes, weights, steps = len(cx.changes), cx.weights_made, cx.steps
-        changed_models = len(cx.changed_models)
+        changed_models, runs = len(cx.changed_models), len(cx.runs) - 1
         result = run()
         is_pure = (
             cx.steps - steps >= _COSTLY
@@ -114,11 +128,15 @@ class Echoes:
                 return result
             checkpoints = [event for event in trace.events[events:] if type(event) is not Escape]
             passage = Passage(live, cx.scope, inputs, first_node, uses, trace.uses[uses:], checkpoints)
-            self._memories.setdefault(key, []).append(_Memory(passage, kept, outputs, changed_models))
+            memory = _Memory(
+                passage, kept, outputs, set(cx.runs[runs:]), changed_models, len(cx.settings_made)
+            )
+            self._memories.setdefault(key, []).append(memory)
         return result
 
     def _echo(self, memory: _Memory, inputs: Sequence[Node]) -> Value:
         cx, passage, live = self._cx, memory.passage, self._cx.live
+        cx.runs += memory.functions
         renamed = dict(zip(passage.inputs, inputs, strict=True))
         if passage.checkpoints:
             repetition = Repetition(passage, memory.outputs, renamed, cx.scope)

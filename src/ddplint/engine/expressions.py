@@ -11,6 +11,7 @@ from ddplint.engine.folding import LARGEST_BITS, is_modest_format
 from ddplint.engine.functions import Definition, Frame, Function
 from ddplint.engine.loops import Passes
 from ddplint.engine.machine import Machine
+from ddplint.engine.mentions import last_name
 from ddplint.engine.objects import Super
 from ddplint.engine.operators import binary, compare, identical, unary
 from ddplint.engine.unknowns import DIFFERS, Spread, Unknown
@@ -38,6 +39,7 @@ OPERATORS: dict[type, str] = {
     **{ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"},
     **{ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"},
 }
+_EDITS = {"append", "add", "extend", "insert", "update", "remove", "discard", "clear"}
 _KINDS: dict[type, type] = {ast.Tuple: tuple, ast.Set: set, ast.SetComp: set}
 _LITERAL = "literal"
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
@@ -98,8 +100,14 @@ def assign(cx: Machine, target: ast.expr, value: Value, frame: Frame) -> None:
         owner = evaluate(cx, target.value, frame)
         cx.node = blamed
         owner.set_attribute(cx, target.attr, value)
+        is_new = getattr(frame.function, "name", "") == "__init__" and owner is frame.variables.get("self")
+        if frame.source is not None and not is_new:
+            cx.note_setting(target.attr, value)
     elif type(target) is ast.Subscript:
-        evaluate(cx, target.value, frame).set_item(cx, evaluate(cx, target.slice, frame), value)
+        owner, key = evaluate(cx, target.value, frame), evaluate(cx, target.slice, frame)
+        owner.set_item(cx, key, value)
+        if frame.source is not None:
+            cx.note_setting(text_of(key) or last_name(target.value), value)
     elif isinstance(target, ast.Tuple | ast.List):
         for whole in cx.arms(value):
             _unpack(cx, target.elts, whole, frame)
@@ -187,8 +195,15 @@ def _invoke(cx: Machine, node: ast.Call, target: Value, args: Args, kwargs: Kwar
     if frame.source is not None:
         cx.node = node
     if type(node.func) is ast.Attribute:
+        if node.func.attr in _EDITS and frame.source is not None and all(map(_is_plain, args)):
+            cx.settings_made += (last_name(node.func.value), *kwargs)
         return target.call_method(cx, node.func.attr, args, kwargs)
     return target.call(cx, args, kwargs)
+
+
+def _is_plain(value: Value) -> bool:
+    parts = value.parts() if isinstance(value, Seq | Dict) else (value,)
+    return all(isinstance(part, Const) for part in parts)
 
 
 def _keywords(cx: Machine, node: ast.Call, frame: Frame) -> Kwargs:

@@ -90,6 +90,7 @@ class Interpreter(Machine):
             return self._run_function(function, args, kwargs)
         if (summary := self.library.summary(self, function.definition)) is not None:
             return summary
+        self.runs.append(function.definition)
         run = partial(self.tangles.watch, self._run_function, function, args, kwargs)
         return self._echoes.call(function, args, kwargs, run)
 

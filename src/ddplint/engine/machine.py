@@ -35,6 +35,7 @@ class Machine(Context):
         self.handlers: list[Handlers] = []
         self.frames: list[Frame] = []
         self.called: dict[Definition, Source | None] = {}  # the functions that have run
+        self.runs: list[Definition] = []  # the user's, in order
         # When one function is read by itself: it, and the functions defined while it runs.
         self.surveyed: list[Function] | None = None
         self._missing: dict[str, Guard] = {}
@@ -131,6 +132,8 @@ class Machine(Context):
             self.changes.append(-1)  # a variable is older than any object
             frame = frame.rebinds[name]
         old = frame.variables.get(name)
+        if old is not None and frame.outer is None:
+            self.note_setting(name, value)
         if old is None or self.live is frame.entry:
             frame.variables[name] = value
         elif frame.function is None:

@@ -13,6 +13,7 @@ from ddplint.engine.functions import Definition, Frame
 class Mentions(NamedTuple):
     free: list[str]  # that it takes from around it
     attributes: list[str]
+    keys: list[str]  # the strings that it may look something up by
     written: frozenset[str]  # attributes and constant keys
     rebound: list[str]  # `global` and `nonlocal`
     imports: bool
@@ -31,6 +32,7 @@ def mentions_in(code: Iterable[ast.AST]) -> Mentions:
     loaded: dict[str, None] = {}
     attributes: dict[str, None] = {}
     rebound: list[str] = []
+    keys: list[str] = []
     local, written, imports = set(), set(), False
     versioned = set()
     for node in (node for root in code for node in ast.walk(root)):
@@ -45,18 +47,34 @@ def mentions_in(code: Iterable[ast.AST]) -> Mentions:
             if type(node.ctx) is not ast.Load:
                 written.add(node.attr)
         elif type(node) is ast.Subscript:
+            keys += _texts([node.slice])
             if type(node.ctx) is not ast.Load and type(node.slice) is ast.Constant:
                 written.add(str(node.slice.value))
-        elif type(node) is ast.Call and getattr(node.func, "attr", "") == "update":
-            written.update(keyword.arg for keyword in node.keywords if keyword.arg)
+        elif type(node) is ast.Call:
+            keys += _texts(node.args)
+            if last_name(node.func) == "update":
+                written.update(keyword.arg for keyword in node.keywords if keyword.arg)
+        elif type(node) is ast.Compare:
+            keys += _texts([node.left])
         elif type(node) is ast.arg:
             local.add(node.arg)
         elif type(node) is ast.Global or type(node) is ast.Nonlocal:
             rebound += node.names
         elif type(node) in (ast.Import, ast.ImportFrom):
             imports = True
-    free = [name for name in loaded if name not in local]
-    return Mentions(free, list(attributes), frozenset(written), rebound, imports)
+    free = [name for name in loaded if name not in local or name in rebound]
+    return Mentions(free, list(attributes), keys, frozenset(written), rebound, imports)
+
+
+def _texts(nodes: Iterable[ast.expr]) -> list[str]:
+    values = (node.value for node in nodes if type(node) is ast.Constant)
+    return [value for value in values if type(value) is str and value]
+
+
+def last_name(node: ast.expr | None) -> str:
+    if isinstance(node, ast.Call):
+        return last_name(node.func)
+    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
 
 
 def holder_of(name: str, frame: Frame) -> Frame:

@@ -13,6 +13,7 @@ from ddplint.engine.expressions import assign, branch_test, evaluate, test
 from ddplint.engine.functions import Frame
 from ddplint.engine.loops import Passes
 from ddplint.engine.machine import Handlers, Machine
+from ddplint.engine.mentions import last_name
 from ddplint.engine.values import NONE, SOME, Const, Items, Stream
 from ddplint.trace.events import Exit
 from ddplint.trace.guards import DATA, FALSE, RANK, TRUE, UNKNOWN, Guard
@@ -60,20 +61,14 @@ def _yield(cx: Machine, node: Any, frame: Frame) -> Items:
         assign(cx, target, cx.unknown(), frame)
 
 
-def _last_name(node: ast.expr | None) -> str:
-    if isinstance(node, ast.Call):
-        return _last_name(node.func)
-    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
-
-
 def _aborts(cx: Machine, block: Sequence[ast.stmt]) -> bool:
     last = block[-1] if block else None
     if isinstance(last, ast.Raise):
-        return cx.handler_of(_last_name(last.exc)) is None
+        return cx.handler_of(last_name(last.exc)) is None
     if isinstance(last, ast.Return) and last.value is not None:
         is_main = getattr(cx.frames[-1].function, "name", "") == "main"
         return is_main and ast.unparse(last.value) in ("1", "-1", "2")  # an exit status
-    return isinstance(last, ast.Expr) and _last_name(last.value) in _EXITS
+    return isinstance(last, ast.Expr) and last_name(last.value) in _EXITS
 
 
 def _only_skips(block: Sequence[ast.stmt]) -> bool:
@@ -211,7 +206,7 @@ def _try(cx: Machine, node: ast.Try, frame: Frame) -> Items:
     imports_only = any(isinstance(statement, ast.Import | ast.ImportFrom) for statement in node.body)
     for number, handler in enumerate(node.handlers):
         types = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
-        for name in map(_last_name, types):
+        for name in map(last_name, types):
             if name in (*_CATCH_ALL, "", "ModuleNotFoundError"):
                 name = "ImportError" if imports_only else ""
             if name:
@@ -236,7 +231,7 @@ def _try(cx: Machine, node: ast.Try, frame: Frame) -> Items:
 
 def _raise(cx: Machine, node: ast.Raise, frame: Frame) -> None:
     """An uncaught one doesn't end the reading: it mostly asks for an option that the user would give."""
-    cx.throw(_last_name(node.exc))
+    cx.throw(last_name(node.exc))
     if cx.live:
         frame.raised = True
         cx.emit(Exit(raised=True))

@@ -49,6 +49,7 @@ def set_attribute(cx: Context, owner: Value, name: Value, value: Value) -> Value
     for each_name in cx.arms(name):
         if (text := text_of(each_name)) is not None:
             owner.set_attribute(cx, text, value)
+            cx.note_setting(text, value)
             continue
         cx.escape([owner, value])
         for instance in cx.arms(owner):
