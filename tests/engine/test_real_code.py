@@ -264,3 +264,32 @@ def test_a_parameter_unfrozen_through_an_unknown_pick_may_feed_a_checkpoint(tmp_
     picked = frozen + "list(net.body.parameters())[settings.first].requires_grad_(True)"
     assert verdicts(findings(tmp_path, forward, before=frozen)) == [("DDP305", "error")]
     assert verdicts(findings(tmp_path, forward, before=picked)) == [("DDP001", "warning")]
+
+
+@pytest.mark.parametrize(
+    ("decorator", "between", "again", "expected"),
+    [
+        ("functools.cache", "pass", "1", []),
+        ("functools.lru_cache", "pass", "1", []),
+        ("functools.lru_cache(maxsize=8)", "pass", "1", []),
+        ("functools.cache", "pass", "elsewhere.best()", []),
+        ("functools.cache", "pass", "2", [("DDP401", "error")]),
+        ("functools.cache", "score.cache_clear()", "1", [("DDP401", "error")]),
+        ("functools.lru_cache(maxsize=0)", "pass", "1", [("DDP401", "error")]),
+    ],
+)
+def test_a_cached_call_runs_no_collective(tmp_path, decorator, between, again, expected):
+    before = f"""
+        import functools
+
+        @{decorator}
+        def score(point):
+            dist.barrier()
+            return point
+
+        score(1)
+        {between}
+        if dist.get_rank() == 0:
+            print(score({again}))
+    """
+    assert verdicts(findings(tmp_path, before=before)) == expected

@@ -132,7 +132,7 @@ def unchanged(cx: Context, target: Value = NONE, /, *_: Value, **__: Value) -> V
     return Native(unchanged) if isinstance(target, Const) else target
 
 
-constant("functools", "lru_cache cache total_ordering", Native(unchanged))
+constant("functools", "total_ordering", Native(unchanged))
 constant("abc", "abstractmethod", Native(unchanged))
 model("functools", "cached_property")(lambda _cx, function: Descriptor("cached_property", function))
 model("types", "MethodType")(lambda _cx, function, receiver: Method(function, receiver))
