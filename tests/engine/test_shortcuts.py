@@ -228,3 +228,20 @@ def test_a_call_is_read_again_once_a_setting_that_it_names_has_changed(tmp_path,
     dry_run = f"Net.on = False; net = Net(); net(torch.randn(2, 4)); {change}\n    model = "
     text = settings + text.replace("(Net(), ", "(net, ").replace("model = ", dry_run)
     assert verdicts(lint(tmp_path, {"train.py": text})) == []
+
+
+@pytest.mark.parametrize("toggled", ["critic", "critic.module"])
+def test_a_deep_copy_of_a_deep_model_shares_no_block_with_it(tmp_path, toggled):
+    text = DEEP.format(in_block="", in_net="", call="block(x)", options="").partition("    for step in")[0]
+    text += f"""
+    import copy
+    critic = nn.parallel.DistributedDataParallel(copy.deepcopy(model.module))
+    for step in range(3):
+        made = model(torch.randn(2, 4)).expand(2, 4)
+        {toggled}.requires_grad_(False)
+        critic(made).sum().backward()
+        {toggled}.requires_grad_(True)
+        critic(made.detach()).sum().backward()
+        optimizer.step()
+    """
+    assert verdicts(lint(tmp_path, {"train.py": text})) == []

@@ -264,6 +264,10 @@ class Inherited(Unknown):
     def absorb(self, cx: Context, values: Args) -> None:
         cx.escape([self.instance, *values])
 
+    def deep_copy(self, cx: Context, copied: Callable[[Value], Value]) -> Unknown | None:
+        instance = copied(self.instance)
+        return Inherited(instance) if isinstance(instance, Instance) else None
+
 
 class Super(Value):
     __slots__ = ("owner", "receiver")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ddplint.engine.context import Context
@@ -194,6 +194,10 @@ class Unknown(Value):
                 self.hidden = whole.parts[self.holder[1]] = Weight(whole.needs_grad, whole.exists, whole.site)
                 self.hidden.opaque = True
         return self.hidden
+
+    def deep_copy(self, cx: Context, copied: Callable[[Value], Value]) -> Unknown | None:
+        """Its twin, for kinds of unknown that stand for a part of a model. `copied` gives others' twins."""
+        return None
 
     def as_module(self, cx: Context) -> Weight:
         weight = self.hidden_weight(cx)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from ddplint.engine.containers import Dict, Seq
 from ddplint.engine.context import Context
 from ddplint.engine.functions import Method, Partial
@@ -40,7 +42,8 @@ def deepcopy(cx: Context, original: Value, memo: Value | None = None) -> Value:
             return Method(value.function, copied(value.receiver))
         if isinstance(value, Partial):
             return Partial(copied(value.function), [copied(a) for a in value.args], value.kwargs, value.site)
-        twin = copies[value] = _copy_unknown(cx, value) if isinstance(value, Unknown) else _shell(cx, value)
+        twin = _copy_unknown(cx, value, copied) if isinstance(value, Unknown) else _shell(cx, value)
+        copies[value] = twin
         cx.spend(twin is not value)
         if isinstance(twin, Seq):
             twin.items = [copied(item) for item in twin.items]
@@ -53,12 +56,14 @@ def deepcopy(cx: Context, original: Value, memo: Value | None = None) -> Value:
     return copied(original)
 
 
-def _copy_unknown(cx: Context, value: Unknown) -> Value:
-    if type(value) is not Unknown or not (value.foreign or value.is_tensor):
-        return value
-    twin = detached(cx, [])
-    twin.is_tensor, twin.is_parameter = value.is_tensor, value.is_parameter
-    twin.foreign, twin.spread = value.foreign, value.spread
+def _copy_unknown(cx: Context, value: Unknown, copied: Callable[[Value], Value]) -> Value:
+    twin = value.deep_copy(cx, copied)
+    if twin is None:
+        if type(value) is not Unknown or not (value.foreign or value.is_tensor):
+            return value
+        twin = detached(cx, [])
+        twin.is_tensor, twin.is_parameter = value.is_tensor, value.is_parameter
+        twin.foreign, twin.spread = value.foreign, value.spread
     if value.leaf is not None:
         twin.leaf = new_weight(cx, value.leaf.needs_grad, value.leaf.site)
         cx.weights_made += 1

@@ -6,6 +6,7 @@ gets an opaque module that answers as the first did. A fault inside the block sh
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ddplint.engine.containers import Dict, Seq
@@ -86,6 +87,10 @@ class Copy(Unknown):
         output = derive(cx, operands[:1], [use(cx, self.hidden), *edges])
         cx.scope = scope
         return _shaped_as(cx, result, output)
+
+    def deep_copy(self, cx: Context, copied: Callable[[Value], Value]) -> Unknown | None:
+        original = copied(self.original)
+        return _copy(cx, original) if isinstance(original, Instance) else None
 
 
 def _shaped_as(cx: Context, result: Value, output: Unknown) -> Value:
