@@ -64,7 +64,7 @@ class Autograd:
         self.frozen: dict[Weight, Guard] = {}
         # When DDP routes all of a forward's outputs through one node, so that reaching one reaches all.
         self.sinks: dict[Forward, Guard] = {}
-        self._spent: set[Node] = set()
+        self._spent: dict[Node, Guard] = {}  # when a backward has freed each
 
     def backward(
         self, roots: Sequence[Edge], guard: Guard, targets: Sequence[Edge] | None, retains: bool
@@ -72,7 +72,8 @@ class Autograd:
         walk = _Walk(self, (), None if targets is None else _Targets(targets, self.see))
         steps = walk.run(roots, guard)
         if not retains:
-            self._spent.update(walk.reached)
+            for node in walk.reached:
+                self._spent[node] = guard | self._spent[node] if node in self._spent else guard
         return steps
 
     def met(self, roots: Sequence[Edge], inside: Region | None = None) -> dict[Weight, Guard]:
@@ -82,7 +83,9 @@ class Autograd:
 
     def edge(self, guard: Guard, node: Node) -> Guard:
         # Unknown code can't be passing on a graph that an earlier backward has freed.
-        return FALSE if guard.kinds & (FLOW | REACH) and node in self._spent else self.see(guard)
+        if guard.kinds & (FLOW | REACH) and node in self._spent:
+            return self.see(guard) & ~self._spent[node]
+        return self.see(guard)
 
 
 class _Targets:
