@@ -293,3 +293,54 @@ def test_a_cached_call_runs_no_collective(tmp_path, decorator, between, again, e
             print(score({again}))
     """
     assert verdicts(findings(tmp_path, before=before)) == expected
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "y[other > 0] = token",
+        "y[:, 0] = token",
+        "y[0][1] = token * 2",
+        "first = y[0]; y[0] = token; y = y[0]",
+        "y['tokens'] = token; y = elsewhere.encode(y)",
+        "y.hidden[:, 0] = token; y = y.hidden",
+        "y.hidden[0] = token * 2; y = elsewhere.encode(y)",
+        "y[:, 1:].copy_(token)",
+        "y[0].add_(token * 2)",
+        "y.masked_scatter_(other, token)",
+        "x['image'][0] = token; y = x['image']",
+    ],
+)
+@pytest.mark.parametrize(("result", "expected"), [("y", []), ("x.clone().detach()", [("DDP202", "error")])])
+def test_a_parameter_written_into_an_unseen_tensor_is_used(tmp_path, write, result, expected):
+    forward = f"token, y = self.extra.bias, elsewhere.embed(x)\n{write}\nreturn self.body({result})"
+    found = findings(tmp_path, forward, before="net.extra.weight.requires_grad_(False)")
+    assert verdicts(found) == expected
+
+
+def test_a_parameter_tied_into_an_unseen_layer_may_be_used(tmp_path):
+    before = (
+        "net.head = elsewhere.Head()\nnet.head.weight, net.head.out.bias = net.extra.weight, net.extra.bias"
+    )
+    assert verdicts(findings(tmp_path, "return self.head(self.body(x))", before=before)) == [
+        ("DDP201", "warning")
+    ]
+
+
+def test_a_backward_in_one_arm_frees_nothing_for_the_other(tmp_path):
+    before = """
+        import argparse
+        parser = argparse.ArgumentParser()
+        parser.add_argument("--amp", action="store_true")
+        args = parser.parse_args()
+    """
+    forward = "y = elsewhere.embed(x)\ny[other] = self.extra(x)\nreturn self.body(y)"
+    step = """
+        loss = model(x, y).sum()
+        if args.amp:
+            (loss * 1024).backward()
+        else:
+            loss.backward()
+        optimizer.step()
+    """
+    assert verdicts(findings(tmp_path, forward, step, before)) == []

@@ -106,11 +106,15 @@ class Unknown(Value):
         return self.fact(cx, ("has", name))
 
     def set_attribute(self, cx: Context, name: str, value: Value) -> None:
+        self._set_part(cx, name, value)
+        if isinstance(value, Unknown) and value.is_parameter and self.foreign:
+            cx.escape([value])  # it may be tied into a layer
+
+    def _set_part(self, cx: Context, name: str, value: Value) -> None:
         if not cx.library.set_on_unknown(cx, self, name, value):
             old = self.facts.get(name) or (value if cx.live is TRUE else self.part(cx, name))
             self.facts[name] = cx.stored(value, old, TRUE)
-            if not isinstance(value, Const):
-                self.absorb(cx, [value])
+            self.take_in(cx, value)
 
     def call(self, cx: Context, args: Args, kwargs: Kwargs) -> Value:
         if self.holder is not None and self.holder[1].isidentifier():
@@ -143,11 +147,13 @@ class Unknown(Value):
 
     def set_item(self, cx: Context, key: Value, value: Value) -> None:
         if isinstance(key, Const) and isinstance(key.value, str):
-            self.set_attribute(cx, key.value, value)
+            self._set_part(cx, key.value, value)
         elif self.is_tensor:
             self.update(cx, derive(cx, [self, value]))
         else:
-            self.absorb(cx, [value])
+            if isinstance(key, Const) and self._facts:
+                self._facts.pop(str(key.value), None)
+            self.take_in(cx, value)
             if not isinstance(value, Unknown | Const):
                 cx.escape([value])
 
@@ -179,6 +185,17 @@ class Unknown(Value):
         """What is written into a view may land in the tensor that it is a view of."""
         if self.base is not None and self.base.leaf is None and cx.tracking:
             self.base.node = join(cx, [(TRUE, self.base), (cx.live & cx.reaches, result)])
+
+    def take_in(self, cx: Context, value: Value) -> None:
+        """What is stored in it is also in whatever it is a part of. It may be a tensor, after all."""
+        if isinstance(value, Const):
+            return
+        if isinstance(value, Unknown) and value.leaf is not None:
+            value = derive(cx, [value])
+        whole: Unknown | None = self
+        while whole is not None:
+            whole.absorb(cx, [value])
+            whole = whole.holder[0] if whole.holder and getattr(value, "node", None) else None
 
     def absorb(self, cx: Context, values: Args) -> None:
         """What an unknown object is given, it may give back."""

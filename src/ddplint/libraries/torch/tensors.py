@@ -53,6 +53,10 @@ _COMMON = frozenset(
     masked_fill matmul max mean min mul norm permute pow relu repeat repeat_interleave reshape sigmoid sin
     softmax sqrt square squeeze std sub sum t tanh topk transpose unbind unsqueeze var view""".split()
 )
+_WRITES = frozenset(
+    """add_ addcmul_ copy_ div_ index_add_ index_copy_ index_put_ masked_scatter_ mul_ scatter_ scatter_add_
+    sub_""".split()
+)
 _SETTINGS = (
     *(
         "torch.backends",
@@ -123,6 +127,9 @@ def method(cx: Context, value: Unknown, name: str, args: Args, kwargs: Kwargs) -
     if not value.is_tensor:
         if cx.on_mutation is not None and name.endswith("_") and not name.endswith(("__", "requires_grad_")):
             cx.on_mutation(value, value)
+        if name in _WRITES and value.hidden_weight(cx) is None:
+            value.take_in(cx, derive(cx, [*args, *kwargs.values()]))
+            return value
         shown = name in _COMMON or name in _NO_GRADIENT or name in _NUMBERS or name in _SHAPE
         if value.hidden_weight(cx) is not None or not (shown or _is_plain_data(cx, value, args)):
             return None
