@@ -309,6 +309,12 @@ def test_a_cached_call_runs_no_collective(tmp_path, decorator, between, again, e
         "y[0].add_(token * 2)",
         "y.masked_scatter_(other, token)",
         "x['image'][0] = token; y = x['image']",
+        "row = y[0]; row += token",
+        "for row in y: row[:] = token",
+        "y = y.clone(); y.T[0] = token",
+        "y = y.clone(); y.chunk(2)[0].add_(token)",
+        "y = y.clone(); y.unflatten(0, (2, 2))[0] = token",
+        "y = y + torch.Tensor(token)",
     ],
 )
 @pytest.mark.parametrize(("result", "expected"), [("y", []), ("x.clone().detach()", [("DDP202", "error")])])
@@ -318,13 +324,32 @@ def test_a_parameter_written_into_an_unseen_tensor_is_used(tmp_path, write, resu
     assert verdicts(found) == expected
 
 
-def test_a_parameter_tied_into_an_unseen_layer_may_be_used(tmp_path):
-    before = (
-        "net.head = elsewhere.Head()\nnet.head.weight, net.head.out.bias = net.extra.weight, net.extra.bias"
-    )
-    assert verdicts(findings(tmp_path, "return self.head(self.body(x))", before=before)) == [
-        ("DDP201", "warning")
-    ]
+@pytest.mark.parametrize(
+    "tie",
+    [
+        "net.head.weight, net.head.out.bias = net.extra.weight, net.extra.bias",
+        "net.head.out = net.extra",
+        "net.head.blocks[0].forward = lambda hidden: net.extra(hidden)",
+    ],
+)
+def test_what_is_tied_into_an_unseen_layer_may_be_used(tmp_path, tie):
+    found = findings(tmp_path, "return self.head(self.body(x))", before=f"net.head = elsewhere.Head()\n{tie}")
+    assert verdicts(found) == [("DDP201", "warning")]
+
+
+@pytest.mark.parametrize(
+    ("token", "before"),
+    [
+        ("self._parameters['token']", "pass"),
+        ("next(self.parameters())", "pass"),
+        ("self.state_dict(keep_vars=True)['token']", "pass"),
+        ("0", "net.body.register_forward_pre_hook(lambda layer, inputs: (inputs[0] + net.token,))"),
+        ("0", "net.body.register_forward_pre_hook(lambda layer, inputs: inputs[0].add(net.token))"),
+    ],
+)
+def test_a_parameter_that_is_fetched_by_another_way_is_used(tmp_path, token, before):
+    before = f"net.token = nn.Parameter(torch.zeros(4))\n{before}"
+    assert findings(tmp_path, f"{BOTH} + {token}", before=before) == []
 
 
 def test_a_backward_in_one_arm_frees_nothing_for_the_other(tmp_path):

@@ -83,14 +83,15 @@ class Function(Value):
         self.attributes[name] = value
 
     def parts(self) -> Iterable[Value]:
-        """What its body names in enclosing calls."""
+        """What its body names in enclosing calls, and the global models that it names."""
         notes = vars(self.definition)  # kept with the tree, which outlives a run
+        if "names" not in notes:
+            notes["names"] = {node.id for node in ast.walk(self.definition) if type(node) is ast.Name}
         frame: Frame | None = self.closure
-        while frame is not None and frame.outer is not None:
-            if "names" not in notes:
-                notes["names"] = {node.id for node in ast.walk(self.definition) if type(node) is ast.Name}
-            names = notes["names"]
-            yield from (frame.variables[name] for name in sorted(names & frame.variables.keys()))
+        while frame is not None:
+            named = [frame.variables[name] for name in sorted(notes["names"] & frame.variables.keys())]
+            is_global = frame.outer is None
+            yield from (value for value in named if not is_global or _is_model(value))
             frame = frame.outer
         yield from self.defaults.values()
 
@@ -196,6 +197,10 @@ class Native(Value):
         return cx.branch(
             presence(kwargs[optional[0]]), lambda: given(optional[:1]), lambda: self.call(cx, args, others)
         )
+
+
+def _is_model(value: Value) -> bool:
+    return getattr(getattr(value, "cls", None), "is_model", False)
 
 
 class Method(Value):

@@ -95,9 +95,15 @@ class Unknown(Value):
         known: Value | None = self.facts.get(name)
         if known is not None and (found := cx.narrow(known)) is not ABSENT:
             return found
-        child = self.facts[name] = derive(cx, [self])
+        child = self.facts[name] = self.view(cx) if self.is_tensor else derive(cx, [self])
         child.holder, child.is_tensor = (self, name), self.is_tensor
         return child
+
+    def view(self, cx: Context) -> Unknown:
+        """Some of its elements, in the same memory."""
+        result = derive(cx, [self])
+        result.base = self.base or self
+        return result
 
     def attribute(self, cx: Context, name: str) -> Value:
         return cx.library.attribute_of_unknown(cx, self, name) or self.part(cx, name)
@@ -107,8 +113,9 @@ class Unknown(Value):
 
     def set_attribute(self, cx: Context, name: str, value: Value) -> None:
         self._set_part(cx, name, value)
-        if isinstance(value, Unknown) and value.is_parameter and self.foreign:
-            cx.escape([value])  # it may be tied into a layer
+        is_code = getattr(value, "is_model", False) or hasattr(value, "definition")
+        if self.foreign and (is_code or getattr(value, "is_parameter", False)):
+            cx.escape([value])  # it may be tied into a layer, or stand for one of its methods
 
     def _set_part(self, cx: Context, name: str, value: Value) -> None:
         if not cx.library.set_on_unknown(cx, self, name, value):
@@ -163,7 +170,7 @@ class Unknown(Value):
     def iterate(self, cx: Context) -> Stream:
         def elements() -> Items:
             for position in range(SOME):
-                yield TRUE, self.item(cx, Const(position)) if self.hidden_weight(cx) else derive(cx, [self])
+                yield TRUE, self.item(cx, Const(position)) if self.hidden_weight(cx) else self.view(cx)
 
         return Stream(elements(), exact=False, holds=[self])
 
@@ -185,6 +192,8 @@ class Unknown(Value):
         """What is written into a view may land in the tensor that it is a view of."""
         if self.base is not None and self.base.leaf is None and cx.tracking:
             self.base.node = join(cx, [(TRUE, self.base), (cx.live & cx.reaches, result)])
+        elif self.holder is not None and result.node is not None:
+            self.take_in(cx, result)
 
     def take_in(self, cx: Context, value: Value) -> None:
         """What is stored in it is also in whatever it is a part of. It may be a tensor, after all."""
@@ -195,7 +204,8 @@ class Unknown(Value):
         whole: Unknown | None = self
         while whole is not None:
             whole.absorb(cx, [value])
-            whole = whole.holder[0] if whole.holder and getattr(value, "node", None) else None
+            outer = whole.holder[0] if whole.holder else whole.base
+            whole = outer if getattr(value, "node", None) and outer and outer.leaf is None else None
 
     def absorb(self, cx: Context, values: Args) -> None:
         """What an unknown object is given, it may give back."""

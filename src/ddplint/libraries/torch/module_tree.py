@@ -24,7 +24,7 @@ class Member(NamedTuple):
 
 
 def _members(cx: Context, module: Instance) -> list[tuple[Guard, str, Value]]:
-    """Its submodules and its parameters."""
+    """Its parameters and then its submodules, as torch lists them."""
     named: Iterable[tuple[str, Value]] = module.attributes.items()
     items = module.attributes.get(ITEMS)
     if isinstance(items, Seq):
@@ -44,7 +44,7 @@ def _members(cx: Context, module: Instance) -> list[tuple[Guard, str, Value]]:
             ]
         elif _is_member(value):
             found.append((TRUE, name, value))
-    return found
+    return sorted(found, key=lambda member: not getattr(member[2], "is_parameter", False))
 
 
 def _is_member(value: Value) -> bool:

@@ -136,6 +136,12 @@ def _registered(cx: Context, module: Instance) -> Value:
     return registered
 
 
+def _own_parameters(cx: Context, module: Instance) -> Value:
+    members = walk(cx, module, recurse=False)
+    return Dict.of((m.name, m.value) for m in members if getattr(m.value, "is_parameter", False))
+
+
+MODULE["_parameters"] = Descriptor("property", Native(_own_parameters))
 MODULE["_modules"] = Descriptor("property", Native(_registered))
 MODULE["_orig_mod"] = Descriptor("property", Native(lambda _cx, module: module))
 
@@ -148,7 +154,10 @@ def run(cx: Context, module: Instance, /, *args: Value, **kwargs: Value) -> Valu
         return unread
     for hook in _hooks(module, _BEFORE):
         for present in cx.arms(hook):
-            present.call(cx, [module, Seq(tuple, list(args))], {})
+            returned = present.call(cx, [module, Seq(tuple, list(args))], {})
+            if isinstance(returned, Seq) or getattr(returned, "is_tensor", False):
+                inputs = returned.items if isinstance(returned, Seq) else [returned]
+                args = tuple(inputs) if present is hook else (cx.derive([*args[:1], *inputs]), *args[1:])
     events = len(cx.trace.events)
     result = module.call_method(cx, "forward", args, kwargs)
     copies.remember(cx, module, result, events)
@@ -286,7 +295,9 @@ def get_submodule(cx: Context, module: Instance, target: Value) -> Value:
 
 
 @MODULE.method("state_dict buffers named_buffers")
-def state_dict(cx: Context, module: Instance, *_: Value, **__: Value) -> Value:
+def state_dict(cx: Context, module: Instance, *_: Value, keep_vars: Value = NO, **__: Value) -> Value:
+    if keep_vars.truth(cx):
+        return cx.escape([module])
     state = Unknown()
     state.carries = frozenset(value.leaf for _, _, value in parameters_in(cx, module) if value.leaf)
     return state

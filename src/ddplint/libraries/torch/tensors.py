@@ -88,7 +88,9 @@ _SETTINGS = (
     *("torch.nn.utils.clip_grad", "torch.distributed.destroy", "torch.accelerator", "torch.Size"),
 )
 _VIEWS = frozenset(
-    "view view_as reshape flatten squeeze unsqueeze transpose permute t narrow select diagonal".split()
+    """as_strided chunk diagonal expand expand_as flatten moveaxis movedim narrow permute ravel reshape
+    reshape_as select split squeeze swapaxes swapdims t transpose unbind unflatten unfold unsqueeze view
+    view_as""".split()
 )
 _UNMODELLED = (
     *("torch.hub", "torch.load", "torch.jit.load", "torch.distributed", "torch.fx", "torch.ao", "torch.func"),
@@ -172,7 +174,7 @@ def _operate(cx: Context, name: str, args: Args, kwargs: Kwargs, keeps_kind: boo
         integer_of(kwargs.get("chunks") or (args[1] if len(args) > 1 else NONE)) if name == "chunk" else None
     )
     if pieces is not None and 0 < pieces <= 16:
-        return Seq(tuple, [derive(cx, [result]) for _ in range(pieces)])
+        return Seq(tuple, [result.view(cx) for _ in range(pieces)])
     if isinstance(target := kwargs.get("out"), Unknown):
         target.update(cx, result)
     return result
@@ -214,7 +216,8 @@ def _tensor_of(cx: Context, name: str, args: Args, kwargs: Kwargs) -> Unknown:
         filled = detached(cx, args[1:2]).spread if name.endswith("full") else SAME
         return tensor(DIFFERS if name in _RANDOM else filled)
     operands = args[:1] if name in _FROM_RECEIVER_ONLY else [*args, *kwargs.values()] if kwargs else args
-    is_cut = name in _NO_GRADIENT or name in _NUMBERS or name in _COPIES
+    is_alias = name in ("Tensor", "FloatTensor") and len(args) == 1 and getattr(args[0], "is_tensor", False)
+    is_cut = name in _NO_GRADIENT or name in _NUMBERS or (name in _COPIES and not is_alias)
     result = detached(cx, operands) if is_cut else derive(cx, operands)
     result.is_tensor = name not in _NUMBERS
     if name in _CONCATENATIONS:
