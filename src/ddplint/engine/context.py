@@ -22,7 +22,7 @@ from ddplint.engine.values import (
     either,
 )
 from ddplint.sources.python.source import Source
-from ddplint.trace.events import Event, Trace
+from ddplint.trace.events import Event, Forward, Trace
 from ddplint.trace.graph import OUTERMOST, Node, Weight
 from ddplint.trace.guards import DATA, FALSE, FLOW, RANK, REACH, TRUE, UNKNOWN, Guard, when
 from ddplint.trace.site import Site
@@ -103,6 +103,7 @@ class Context(ABC):
         self.operands: list[Node] = []  # of each operation that autograd recorded, in order
         self.slow_loops: dict[ast.AST, set[Weight]] = {}  # the parameters used by each that was cut short
         self.backwards = 0
+        self.last_forward: Forward | None = None  # through a wrapper, with gradients on
         self._simplified: dict[Guard, Guard] = {}
         self.changes: list[int] = []  # the serial of each object that has been changed, in order
         self.toggles = 0  # of `requires_grad`
@@ -185,6 +186,8 @@ class Context(ABC):
         event.uses_before, event.rank_test = len(self.trace.uses), self.rank_test
         if self.live is not FALSE:
             self.trace.events.append(event)
+            if type(event) is Forward and event.grad_enabled:
+                self.last_forward = event
         return event
 
     def undecided(self, kind: int = UNKNOWN, test: Site | None = None, inverted: bool = False) -> Guard:

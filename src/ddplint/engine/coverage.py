@@ -19,6 +19,7 @@ class Coverage:
         self._cx = cx
         self._start = self._marks = self._progress()
         self._first_order = next_order()
+        self.forward = cx.last_forward if cx.tracking else None  # whose loss the loop may be computing
         self._passes = 0
         self._later_uses = 0  # where those of the second pass begin
         self.used: set[Weight] = set()
@@ -43,9 +44,10 @@ class Coverage:
         used, handled, taken = len(self.used), len(self._handled), len(self._taken)
         self.used.update(use.weight for use in cx.trace.uses[uses:])
         self._handled.update(self._handled_since(events))
-        self._taken.update(
-            node for node in cx.operands[operands:] if node.order < self._first_order and node.inputs
-        )
+        if self.forward:
+            self._taken.update(
+                node for node in cx.operands[operands:] if node.order < self._first_order and node.inputs
+            )
         if self._passes > 1:
             self._handles_more |= len(self._handled) > handled
             self._takes_more |= len(self._taken) > taken
@@ -70,16 +72,16 @@ class Coverage:
             trace.signs.add(GUESSED_PASSES)
             for weight in self._handled:
                 weight.stands_for_kin = True
-        if self._takes_more and (forward := self._open_forward()):
+        if self._takes_more and self.forward:
             reached = behind(self._taken)
-            for use in trace.uses[forward.uses_before : self._start[1]]:
+            for use in trace.uses[self.forward.uses_before : self._start[1]]:
                 if use.trainable and use.tracked and use.weight not in reached:
                     use.weight.may_reach_loss = True
 
     def presume_more_layers(self, awaits_a_pass: bool) -> None:
         """In a forward or its loss, more passes might have reached more layers."""
         cx, uses, module = self._cx, self._cx.trace.uses, self._cx.scope.module
-        if not cx.tracking or (module is None and self._open_forward() is None):
+        if not cx.tracking or not (module is not None or self._follows_forward()):
             return
         cx.trace.signs.add(GUESSED_PASSES)
         first = {use.weight for use in uses[self._start[1] : self._later_uses]}
@@ -90,10 +92,10 @@ class Coverage:
                 if value.leaf is not None:
                     value.leaf.may_come_later = True
 
-    def _open_forward(self) -> Forward | None:
-        """The forward that began before the loop, if its backward is yet to come."""
+    def _follows_forward(self) -> bool:
+        """Whether a forward began before the loop, and its backward is yet to come."""
         events = self._cx.trace.events
         for at in reversed(range(max(len(events) - _EVENTS_SEARCHED, 0), len(events))):
             if isinstance(event := events[at], Forward | Backward):
-                return event if isinstance(event, Forward) and at < self._start[0] else None
-        return None
+                return isinstance(event, Forward) and at < self._start[0]
+        return False

@@ -116,7 +116,8 @@ class Passes:
             return self._training_goes_on(spent, backwards)
         cx.review()
         found_more = self._coverage.end_pass()
-        if not (found_more and cx.tracking) and (self._is_tangled() or self._only_evaluates(spent)):
+        is_dull = self._is_tangled() or self._only_evaluates(spent)
+        if is_dull and not (found_more and self._coverage.forward):
             return False
         if not self._is_numbered():
             return True

@@ -34,23 +34,21 @@ def _members(cx: Context, module: Instance) -> list[tuple[Guard, str, Value]]:
             *named,
             *((key if isinstance(key, str) else "?", item) for key, item in items.entries.items()),
         ]
-    found = []
+    parameters: list[tuple[Guard, str, Value]] = []
+    modules: list[tuple[Guard, str, Value]] = []
     for name, value in named:
         if type(value) is Const or (name[:1] == "<" and name != "<base>"):
             continue
-        if type(value) is Choice:
-            found += [
-                (guard, name, arm) for guard, arm in value.arms if _is_member(arm) and cx.live.meets(guard)
-            ]
-        elif _is_member(value):
-            found.append((TRUE, name, value))
-    return sorted(found, key=lambda member: not getattr(member[2], "is_parameter", False))
-
-
-def _is_member(value: Value) -> bool:
-    if isinstance(value, Instance):
-        return value.cls.is_model
-    return isinstance(value, Unknown) and (value.is_parameter or opaque.may_be_module(value))
+        for guard, arm in value.arms if type(value) is Choice else ((TRUE, value),):
+            if isinstance(arm, Unknown) and arm.is_parameter:
+                found = parameters
+            elif arm.cls.is_model if isinstance(arm, Instance) else opaque.may_be_module(arm):
+                found = modules
+            else:
+                continue
+            if guard is TRUE or cx.live.meets(guard):
+                found.append((guard, name, arm))
+    return parameters + modules
 
 
 def walk(cx: Context, root: Value, recurse: bool = True) -> list[Member]:
