@@ -186,8 +186,6 @@ class Context(ABC):
         event.uses_before, event.rank_test = len(self.trace.uses), self.rank_test
         if self.live is not FALSE:
             self.trace.events.append(event)
-            if type(event) is Forward and event.grad_enabled:
-                self.last_forward = event
         return event
 
     def undecided(self, kind: int = UNKNOWN, test: Site | None = None, inverted: bool = False) -> Guard:

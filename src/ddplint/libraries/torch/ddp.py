@@ -91,6 +91,8 @@ def forward_through(
     syncs = TRUE if arms_only else wrapper.attribute(cx, _SYNC).truth(cx)
     # A reentrant checkpoint around the wrapper is read with grad on, as its backward runs it.
     forward = cx.emit(Forward(state.wrap, cx.tracking, syncs, state.no_sync, broadcasts=not arms_only))
+    if forward.grad_enabled:
+        cx.last_forward = forward
     cx.scope = scope._replace(forward=forward, module=wrapper, call=cx.site, outer=scope)
     result = run()
     routed = {value for _, value in _found_by_ddp(cx, result, in_dataclasses=False)}
