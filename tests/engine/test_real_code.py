@@ -341,6 +341,9 @@ def test_what_is_tied_into_an_unseen_layer_may_be_used(tmp_path, tie):
     ("token", "before"),
     [
         ("self._parameters['token']", "pass"),
+        ("vars(self)['_parameters']['token']", "pass"),
+        ("self.__dict__.get('_parameters')['token']", "pass"),
+        ("self.kept", "net.register_buffer('kept', net.token.clone())"),
         ("next(self.parameters())", "pass"),
         ("self.state_dict(keep_vars=True)['token']", "pass"),
         ("0", "net.body.register_forward_pre_hook(lambda layer, inputs: (inputs[0] + net.token,))"),
@@ -369,3 +372,16 @@ def test_a_backward_in_one_arm_frees_nothing_for_the_other(tmp_path):
         optimizer.step()
     """
     assert verdicts(findings(tmp_path, forward, step, before)) == []
+
+
+def test_a_layer_that_is_fetched_from_the_instance_dict_is_used(tmp_path):
+    assert findings(tmp_path, "return self.__dict__['_modules']['extra'](self.body(x))") == []
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"), [("self.token", []), ("self.token.detach()", [("DDP201", "error")])]
+)
+def test_a_buffer_keeps_the_graph_of_its_tensor(tmp_path, source, expected):
+    forward = f"self.register_buffer('kept', {source} * 2, persistent=False)\n{BOTH} * self.kept"
+    found = findings(tmp_path, forward, before="net.token = nn.Parameter(torch.ones(4))")
+    assert verdicts(found) == expected

@@ -245,3 +245,32 @@ def test_a_deep_copy_of_a_deep_model_shares_no_block_with_it(tmp_path, toggled):
         optimizer.step()
     """
     assert verdicts(lint(tmp_path, {"train.py": text})) == []
+
+
+@pytest.mark.parametrize("setting", ["self.ready = True", "self.prepare()"])
+@pytest.mark.parametrize(("dry_run", "is_sound"), [("net(torch.randn(2, 4))", True), ("pass", False)])
+def test_a_forward_without_gradients_is_read_if_it_sets_a_layer_up(
+    tmp_path, monkeypatch, setting, dry_run, is_sound
+):
+    monkeypatch.setattr(modules, "EXACT_RUN", 0)
+    layer = f"""
+    from torch import nn
+
+    class Lazy(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.inner, self.ready = nn.Linear(4, 4), False
+
+        def prepare(self):
+            self.ready = True
+
+        def forward(self, x):
+            if self.ready:
+                return self.inner(x)
+            {setting}
+            return x
+    """
+    text = DEEP.format(in_block="", in_net="self.stem = Lazy()", call="block(x)", options="")
+    before = f"net = Net()\n    with torch.no_grad():\n        {dry_run}\n    model = "
+    text = layer + text.replace("(Net(), ", "(net, ").replace("model = ", before)
+    assert verdicts(lint(tmp_path, {"train.py": text})) == ([] if is_sound else [("DDP204", "error")])

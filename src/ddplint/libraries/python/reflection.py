@@ -77,6 +77,11 @@ class Attributes(Dict):
     def rows(self) -> list[tuple[Guard, Value, Value]]:
         return [row for row in super().rows() if not str(text_of(row[1])).startswith("<")]
 
+    def lookup(self, cx: Context, key: Value, missing: Callable[[], Value]) -> Value:
+        if self.owner.is_model and (name := text_of(key)) in ("_parameters", "_modules"):
+            return self.owner.attribute(cx, name)  # where torch really keeps what is assigned
+        return super().lookup(cx, key, missing)
+
     def set_item(self, cx: Context, key: Value, value: Value) -> None:
         if isinstance(key, Unknown):
             cx.escape([value])

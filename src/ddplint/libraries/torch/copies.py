@@ -176,6 +176,10 @@ def remember(cx: Context, module: Instance, result: Value, events_before: int) -
             built.communicating.add(module)
 
 
+def has_run(cx: Context, module: Instance) -> bool:
+    return module in _built(cx).results
+
+
 def has_run_alone(cx: Context, module: Instance) -> bool:
     """Whether its forward has been read, and issued no collective."""
-    return module in _built(cx).results and module not in _built(cx).communicating
+    return has_run(cx, module) and module not in _built(cx).communicating

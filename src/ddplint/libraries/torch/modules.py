@@ -27,6 +27,7 @@ from ddplint.engine.values import (
 from ddplint.libraries.registry import Members, library_class, provide
 from ddplint.libraries.setting import Inert
 from ddplint.libraries.torch import copies
+from ddplint.libraries.torch.first_forward import sets_up
 from ddplint.libraries.torch.module_tree import BUFFERS, ITEMS, Member, parameters_among, parameters_in, walk
 from ddplint.libraries.torch.parameters import require_grad
 from ddplint.libraries.torch.stand_in_names import StandInName
@@ -167,9 +168,11 @@ def run(cx: Context, module: Instance, /, *args: Value, **kwargs: Value) -> Valu
 
 
 def _cannot_matter(cx: Context, module: Instance) -> bool:
-    """In a large model, a forward with gradients off is read only for a collective on some ranks."""
+    """In a large model, a forward with gradients off is read only to set it up, or for a lone collective."""
     is_large = cx.steps > EXACT_RUN and cx.weights_made > copies.SMALL_MODEL
     if not is_large or module.cls.from_library or cx.tracking is not FALSE:
+        return False
+    if not copies.has_run(cx, module) and sets_up(cx, module):
         return False
     return not cx.live.kinds & RANK or copies.has_run_alone(cx, module)
 
@@ -226,6 +229,8 @@ def register_buffer(
         buffer = value if is_none(value) else detached(cx, [value])
         if isinstance(buffer, Unknown):
             buffer.is_tensor, buffer.carries = True, frozenset()
+            if isinstance(value, Unknown) and not value.is_parameter:
+                buffer.node = value.node  # torch keeps the tensor itself, with its graph
             listed = module.attributes.setdefault(BUFFERS, Seq(list, [], module.born))
             listed.call_method(cx, "append", [buffer], {})
         add_module(cx, module, name, buffer)
