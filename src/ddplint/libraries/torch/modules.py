@@ -172,9 +172,9 @@ def _cannot_matter(cx: Context, module: Instance) -> bool:
     is_large = cx.steps > EXACT_RUN and cx.weights_made > copies.SMALL_MODEL
     if not is_large or module.cls.from_library or cx.tracking is not FALSE:
         return False
-    if not copies.has_run(cx, module) and sets_up(cx, module):
-        return False
-    return not cx.live.kinds & RANK or copies.has_run_alone(cx, module)
+    if cx.live.kinds & RANK:
+        return copies.has_run_alone(cx, module)
+    return copies.has_run(cx, module) or not sets_up(cx, module)
 
 
 def _after(cx: Context, hook: Value, args: list[Value], result: Value) -> Value:
